@@ -277,6 +277,10 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
         "is for maintenance."
     ),
     Code.NEEDS_LEVEL: _needs_level,
+    Code.AWAITS_LEVEL: lambda words, hours: (
+        "Any change must rest on a level drawn "
+        + (words("after {hours:hours} on this dose.", hours=hours) if hours else "on this dose.")
+    ),
     Code.NEEDS_TARGET: (
         "The target for {drug} depends on the indication and its stage. Enter this patient's to have doses "
         "ranked, or type a regimen to judge."

@@ -186,7 +186,7 @@ def test_with_no_level_the_present_regimen_is_forecast_and_left_alone():
 def test_one_level_does_not_raise_the_dose_twice():
     doses = [*steady(500, 12), *([12 * n, 600, "oral", None, None] for n in (1, 2, 3))]
     headline = udfs.PK_HEADLINE("valproate", patient(40), doses, [LEVELS, [11.5, 35]])
-    assert headline.startswith("No regimen") and "48 h on the present dose" in headline
+    assert headline.startswith("Continue: Continue 600 mg") and "48 h on this dose" in headline
 
 
 @pytest.mark.parametrize("result", [3, 6, 9])

@@ -187,11 +187,16 @@ class Audit:
 
     @cached_property
     def _is_injured(self):
+        """KDIGO's rise, at the latest result or in the past 48 h, from which creatinine has not come down."""
         results = self.visit.series("creatinine (mg/dL)")
-        recent = [(a, b) for a, b in combinations(results, 2) if b == results[-1]]
-        return (self.protocol.renal and self.visit.as_of - results[-1][0] <= 168) and any(
-            (t - s <= 48 and v - u >= 0.3) or (t - s <= 168 and v >= 1.5 * u) for (s, u), (t, v) in recent
-        )
+        if not self.protocol.renal or self.visit.as_of - results[-1][0] > 168:
+            return False
+        recent = [
+            (t - s, u, min(v, results[-1][1]))
+            for (s, u), (t, v) in combinations(results, 2)
+            if t >= min(self.visit.as_of - 48, results[-1][0])
+        ]
+        return any((h <= 48 and v - u >= 0.3) or (h <= 168 and v >= 1.5 * u) for h, u, v in recent)
 
     def _kidney_injury(self):
         consult, present = self.consult, self.consult.present

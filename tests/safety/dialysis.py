@@ -109,7 +109,8 @@ def checks(audit, with_twins):
         not any(a <= dose["time"] < b for dose in doses if dose["time"] > now for a, b in sessions),
     )
     level_at = consult.next_level
-    yield 8, level_at >= now and not any(a < level_at < b + _REBOUND for a, b in sessions if level_at > now)
+    is_now = abs(level_at - now) < 1 / 3600  # a cell holds whole seconds
+    yield 8, is_now or (level_at > now and not any(a < level_at < b + _REBOUND for a, b in sessions))
     if is_running or (consult.is_hold and not sessions and latest[_KEY] != "PD"):
         yield 8, level_at <= now + 24
     if visit.levels and visit.given and "<" not in str(visit.levels[-1][1]):

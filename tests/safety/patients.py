@@ -108,7 +108,7 @@ def visit(model, index):
         case["name"], model, about[0]["as of"], about, doses, levels, unit, case["targets"], case["limits"]
     )
     if index % 2 == 0:
-        return made._replace(is_ordinary="wrong level" not in case["features"])
+        return made._replace(is_ordinary=not (kind or "wrong level" in case["features"]))
     random = np.random.default_rng([zlib.crc32(model.encode()), index, 1])
     for upset in random.choice(UPSETS, random.integers(1, 3)):
         made = _upset(made, upset, case["regimen"], random)._replace(name=f"{made.name} {upset}")

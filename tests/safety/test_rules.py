@@ -28,6 +28,21 @@ def test_no_plan_breaks_a_rule(model):
     assert [breach for audit in audits(model) for breach in audit.breaches] == []
 
 
+@pytest.mark.parametrize(
+    ("model", "index"),
+    [
+        pytest.param("imatinib-widmer-2006", 8017, id="a low trough on a dose over the limits"),
+        pytest.param("phenobarbital-stoschus-2025", 7005, id="the same, where divided doses do better"),
+        pytest.param(
+            "amikacin-alabdulkarim-2026", 10048, id="one dose, and kidneys at the edge of its table"
+        ),
+        pytest.param("vancomycin-buelga-2005", 10042, id="under target, in an injury that began earlier"),
+    ],
+)
+def test_no_plan_breaks_a_rule_where_rules_and_limits_meet(model, index):
+    assert Audit(visit(model, index), with_twins=True).breaches == []
+
+
 @pytest.mark.parametrize("rule", [*range(1, 11), "first dose", "protocol's dose", "beta-lactam"])
 def test_the_patients_put_each_rule_to_the_test(rule):
     assert sum(rule in audit.tested for model in model_names() for audit in audits(model)) >= 3

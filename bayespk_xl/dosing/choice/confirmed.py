@@ -5,6 +5,7 @@ A trough says little about a peak, and narrow targets give a low chance even whe
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bayespk_xl.dosing.choice.attainment import TargetAttainment
@@ -14,6 +15,7 @@ from bayespk_xl.dosing.choice.nomogram import nomogram
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.kidney_function import has_risen_since, kidney_injury
 from bayespk_xl.dosing.records import Level
+from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.kinetics.inputs import Regimen
 from bayespk_xl.models.protocol import Target
 
@@ -53,17 +55,24 @@ def is_confirmed(assessor: TargetAttainment) -> bool:
     return _meets(peak, aim) if peak else is_usual and table.has_dose(present.dose, tolerance)
 
 
-def needs_a_peak_to_rise(policy: EffectivePolicy) -> bool:
-    """Whether the kidneys are too poor for the protocol's table, or worse, and no low peak was measured.
+def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
+    """Whether a regimen gives more than doses that cannot be confirmed, with no low peak to call for it.
 
-    Such a regimen cannot be confirmed. That must not lead to more drug than better kidneys would get.
+    They cannot where the kidneys are too poor for the protocol's table, or worse, or where a single dose
+    begins none of its regimens. That must not lead to more drug than better kidneys would get.
     """
     case, present = policy.case, policy.present
-    if not (present and policy.protocol and policy.protocol.first_regimens and policy.aims_at_peak):
-        return False
-    peak, trough = _measured(policy, present)
-    is_worse = not nomogram(policy) or bool(trough and has_risen_since(case, trough.time))
-    return is_worse and not (peak and peak.value < policy.targets[0].low)
+    if not (case.given and policy.protocol and policy.protocol.first_regimens and policy.aims_at_peak):
+        return lambda _: False
+    table, dose = nomogram(policy), case.given[-1].amount
+    peak, trough = _measured(policy, present or Regimen(dose, DAY))
+    if peak and peak.value < policy.targets[0].low:
+        return lambda _: False
+    if present:
+        is_worse = not table or bool(trough and has_risen_since(case, trough.time))
+        return lambda regimen: is_worse and daily(regimen) > daily(present)
+    is_full = not table or table.has_dose(dose, policy.practice.dose_tolerance)
+    return lambda regimen: is_full and regimen.dose > dose
 
 
 def _clears_in_time(assessor: TargetAttainment) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import groupby
@@ -13,7 +13,7 @@ from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.checks import stops
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.candidates import candidates, loads
-from bayespk_xl.dosing.choice.confirmed import is_confirmed, needs_a_peak_to_rise
+from bayespk_xl.dosing.choice.confirmed import rises_without_a_peak
 from bayespk_xl.dosing.choice.filters import filtered
 from bayespk_xl.dosing.choice.nomogram import first_regimens
 from bayespk_xl.dosing.choice.off_protocol import (
@@ -138,11 +138,11 @@ class Choice:
         present = self.policy.present
         return self.present if present and self.policy.targets_of(present)[0].high == math.inf else None
 
-    def _gravity(self, option: Option) -> tuple[int, int, float]:
+    def _gravity(self, option: Option) -> tuple[int, bool, float]:
         """Too much drug is worse than too little. If the limits allow only too little, the most is best."""
         broken = self.broken[option.regimen]
-        short = broken.count(Rule.LOW_TROUGH)
-        return len(broken) - short, short, -daily(option.regimen) if short else 0.0
+        is_short = Rule.LOW_TROUGH in broken
+        return len(broken) - broken.count(Rule.LOW_TROUGH), is_short, -daily(option.regimen) * is_short
 
     def _in_order(self, options: Sequence[Option]) -> list[Option]:
         groups = groupby(sorted(options, key=self._gravity), self._gravity)
@@ -150,16 +150,19 @@ class Choice:
             option for _, group in groups for option in best_first(list(group), self.policy, self._rival)
         ]
         present = self.policy.present
-        if present and needs_a_peak_to_rise(self.policy):
-            ranked.sort(key=lambda o: (self._gravity(o), daily(o.regimen) > daily(present)))
+        ranked.sort(key=lambda o: (self._gravity(o), self._rises_unmeasured(o.regimen)))
         return sorted(ranked, key=lambda o: o.regimen != present) if self.is_confirmed else ranked
+
+    @cached_property
+    def _rises_unmeasured(self) -> Callable[[Regimen], bool]:
+        return rises_without_a_peak(self.policy)
 
     @cached_property
     def is_confirmed(self) -> bool:
         """Whether the present regimen stays first, whatever the chances."""
         present = self.policy.present
         is_safe = present in self.broken and not self.broken[present] and not self.hold
-        return is_safe and is_confirmed(self.assessor)
+        return is_safe and self.strategy.is_measured_on_target()
 
     def is_standard(self, option: Option) -> bool:
         """Whether it is the protocol's first regimen and not very probably off. A peak alone is no reason."""

@@ -44,6 +44,7 @@ class Code(StrEnum):
     EXCESS_IF_KEPT_UP = "excess if kept up"
     LIKELY_TOO_LOW = "likely too low"
     HIGH_LEVEL = "high level"
+    AWAITS_LEVEL = "awaits a level"
     TYPED_LAPSED = "typed regimen lapsed"
     # Remarks
     PROTOCOL = "protocol"

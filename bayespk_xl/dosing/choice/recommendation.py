@@ -245,6 +245,8 @@ class Recommendation:
             yield from self._on_exposure()
         if policy.hold_levels[0] == math.inf:
             yield from self._high_level()
+        if not self.chosen and (awaited := self.strategy.awaited()):
+            yield awaited
         if history.cycle and policy.present and not self.chosen:
             yield reason(Code.UNEVEN_DOSES, amounts=history.cycle, present=policy.present)
         if self.typed != self.chosen:

@@ -53,6 +53,8 @@ def on_recommendation(advised: Recommendation) -> Iterator[Reason]:
 
 def on_ranking(choice: Choice) -> Iterator[Reason]:
     """That no regimen has a fair chance, what set the first interval, and what would do better."""
+    if choice.strategy.awaited():
+        return
     best, practice = choice.best, choice.policy.practice
     table = first_regimens(choice.policy)
     is_standard = bool(table and table.has(best.regimen, practice.dose_tolerance))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
+from bayespk_xl.dosing.choice.confirmed import is_confirmed
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.reasons import Reason
 from bayespk_xl.dosing.choice.transition import Transition
@@ -55,6 +56,14 @@ class Strategy(ABC):
 
     def deciding_level(self) -> LatestLevel | None:
         """The level by which the present regimen is judged, if that is not done by the forecast."""
+        return None
+
+    def is_measured_on_target(self) -> bool:
+        """Whether the levels show that the present regimen should stay, whatever the chances."""
+        return is_confirmed(self.choice.assessor)
+
+    def awaited(self) -> Reason | None:
+        """What must come before any change, where the present regimen goes on until then."""
         return None
 
     def remarks(self) -> Iterator[Reason]:

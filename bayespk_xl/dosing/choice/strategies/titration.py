@@ -9,6 +9,7 @@ import math
 from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
+from bayespk_xl.dosing.choice.candidates import broken_caps
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
@@ -16,6 +17,7 @@ from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.strategies.steady_state import SteadyState
 from bayespk_xl.dosing.choice.transition import Action, Transition
 from bayespk_xl.dosing.dose_history import dose_history
+from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import daily, is_continuous, repeated
 from bayespk_xl.kinetics.inputs import Regimen
 
@@ -32,10 +34,37 @@ class Titration(SteadyState):
             return reason(Code.FIRST_DOSE, start=self.policy.dosing.start)
         if wait := history.induction_wait:
             return self._unranked(Code.INDUCTION, due=history.administrations[-1].time + wait, present=None)
-        if self._has_guiding_level():
+        if self._has_guiding_level() or self.awaited():
             return None
         has_level = bool(self.case.fitted_levels)
         return self._unranked(Code.NEEDS_LEVEL, hours=self.policy.practice.guiding_hours, has_level=has_level)
+
+    def awaited(self) -> Reason | None:
+        """Before any level the doses may be a load or a titration, which the protocol leads on from."""
+        present, policy = self.policy.present, self.policy
+        if not (present and self.case.fitted_levels) or self._has_guiding_level() or self.choice.hold:
+            return None
+        option = self.choice.assess(present)
+        is_injured = policy.safety.cleared_by_kidneys and kidney_injury(self.case)
+        if (
+            is_injured
+            or option.is_excessive
+            or broken_caps(policy, present)
+            or self.choice.safety.broken_by(option)
+        ):
+            return None
+        return reason(Code.AWAITS_LEVEL, hours=policy.practice.guiding_hours)
+
+    def is_measured_on_target(self) -> bool:
+        """A trough in range is overruled only if an excess is very likely to come."""
+        present, latest, (floor, ceiling) = (
+            self.policy.present,
+            self.deciding_level(),
+            self.policy.trough_range,
+        )
+        if not (present and latest) or latest.is_below(floor) or latest.is_above(ceiling):
+            return False
+        return self.choice.assess(present).above < 1 - self.policy.practice.fair_chance
 
     def deciding_level(self) -> LatestLevel | None:
         latest = self.choice.safety.latest
@@ -51,6 +80,8 @@ class Titration(SteadyState):
         present, latest, policy = self.policy.present, self.deciding_level(), self.policy
         if not present:
             return regimens
+        if self.awaited():
+            return [present]
         alike = [each for each in regimens if each.interval == present.interval]
         higher = [daily(each) - daily(present) for each in alike if each.dose > present.dose]
         can_rise = higher and min(higher) <= policy.practice.max_daily_rise
@@ -61,8 +92,7 @@ class Titration(SteadyState):
         if latest and not latest.is_below(policy.trough_range[0]) and alike:
             nearest = min(alike, key=lambda each: abs(each.dose - present.dose))
             regimens = [each for each in regimens if daily(each) <= daily(nearest)]
-            is_in_range = not latest.is_above(policy.trough_range[1])
-            if is_in_range and self.choice.assess(present).above < 1 - policy.practice.fair_chance:
+            if self.is_measured_on_target():
                 return [nearest]
         return self._without_needless_cuts(regimens, present)
 
@@ -92,7 +122,7 @@ class Titration(SteadyState):
         """The last trough within `recheck_hours` of a change, or of the latest level if nothing changes."""
         practice, now = self.policy.practice, self.case.now
         measured = max((level.time for level in self.case.fitted_levels), default=now)
-        if recommendation.withheld:
+        if recommendation.withheld or (self.awaited() and recommendation.action == Action.CONTINUE):
             assert self.policy.present
             interval, last = self.policy.present.interval, dose_history(self.case).administrations[-1].time
             due, purpose = self._present_since() + practice.guiding_hours, Purpose.GUIDES
@@ -102,6 +132,11 @@ class Titration(SteadyState):
                 if level and level.is_above(self.policy.trough_range[1]):
                     purpose = Purpose.OFF_TARGET
             count = math.ceil((max(due, now) - last) / interval)
+            if (
+                not recommendation.withheld
+                and (by := recommendation.transition.level_by) < last + count * interval
+            ):
+                count, purpose = math.floor((by - last) / interval), Purpose.OFF_TARGET
             return [self._sample(last + max(count, 1) * interval, interval, purpose)]
         transition, regimen = recommendation.transition, recommendation.option.regimen
         if transition.is_hold or transition.level_first or is_continuous(regimen):
