@@ -63,6 +63,12 @@ def test_a_clearance_that_falls_within_hours():
         ({"KA": "0.1+time/10", "V2": "10+time"}, lambda t: {"KA": 0.1 + t / 10, "V2": 10 + t}),
         ({"F": "1-0.8*time/(time+9)"}, lambda t: {"F": 1 - 0.8 * t / (t + 9)}),
         ({"VMAX": "20+90*EXP(-time/4)", "KM": 5}, lambda t: {"VMAX": 20 + 90 * exp(-t / 4), "KM": 5}),
+        ({"VMAX": "IF(time^2>200, 90, 9)", "KM": 5}, lambda t: {"VMAX": 90 if t * t > 200 else 9, "KM": 5}),
+        ({"VMAX": "0.01+20*time^0.5", "KM": 1}, lambda t: {"VMAX": 0.01 + 20 * t**0.5, "KM": 1}),
+        (
+            {"VMAX": "20+90/(MAX(time-1, 0)+1)", "KM": "2+time/9"},
+            lambda t: {"VMAX": 20 + 90 / (max(t - 1, 0) + 1), "KM": 2 + t / 9},
+        ),
     ],
 )
 def test_levels_and_exposure_follow_the_equations(lines, at):
@@ -79,6 +85,20 @@ def test_a_change_whose_timing_varies_between_patients(effect):
     half = 14 * exp(0.3 * effect)
     expected, _ = by_ode(lambda t: {"CL": 2 + 8 * t**8 / (t**8 + half**8)})
     assert_allclose(Draws(subject, np.array([[effect]])).levels(TIMES)[:, 0], expected, rtol=5e-4)
+
+
+@pytest.mark.parametrize("effect", [-2.0, 2.5])
+@pytest.mark.parametrize("line", ["T50", "VMAX"])
+def test_a_vmax_that_falls_differently_in_each_patient(line, effect):
+    subject = subject_of({"VMAX": "20+90*T50/(time+T50)", "KM": 3, "T50": 4, f"sd {line}": 0.3})
+    half, size = (4 * exp(0.3 * effect), 1) if line == "T50" else (4, exp(0.3 * effect))
+    expected, _ = by_ode(lambda t: {"VMAX": size * (20 + 90 * half / (t + half)), "KM": 3})
+    assert_allclose(Draws(subject, np.array([[effect]])).levels(TIMES)[:, 0], expected, rtol=5e-4)
+
+
+def test_a_vmax_that_falls_alike_in_all_patients_takes_few_steps():
+    subject = subject_of({"VMAX": "20+90*EXP(-time/4)", "KM": 3, "sd VMAX": 0.3})
+    assert len(Simulator(subject, subject.case.given, [48]).breaks) < 20
 
 
 def test_a_change_that_a_flag_switches_on():

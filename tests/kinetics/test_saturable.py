@@ -23,6 +23,7 @@ MODELS = {
     "Km far above": VORICONAZOLE | {"vmax": 1e7, "km": 1e6},
     "Km far below": {"vmax": 25.0, "km": 0.002, "v1": 20.0, "ka": 1.0},
     "Km far below, two compartments": VORICONAZOLE | {"vmax": 25.0, "km": 0.005},
+    "sudden absorption": VORICONAZOLE | {"v1": 80.0, "ka": 100.0},
     "fast exchange and absorption": VORICONAZOLE | {"q": 3000.0, "ka": 60.0},
 }
 MIXED = [
@@ -67,6 +68,26 @@ def test_mixed_routes_match_the_ode_solver(model):
     times = [60, -3, 0, 6, 8, 8, 24, *np.arange(0.1, 50, 0.7)]
     actual = SaturableSimulator(MIXED, [], times).concentrations(model)[:, 0]
     assert_close(actual, solved(MIXED, [], times, [model]))
+
+
+SUDDEN = {"cl": 6.0, "vmax": 21.0, "km": 1.15, "v1": 79.0, "q": 15.5, "v2": 103.0, "ka": 100.0, "lag": 0.95}
+
+
+@settings(max_examples=12)
+@given(st.floats(0.01, 20), st.floats(5, 120), st.floats(30, 300), st.booleans())
+def test_a_sudden_absorption_matches_the_ode_solver_during_and_after_it(km, vmax, ka, is_watched):
+    model = SUDDEN | {"km": km, "vmax": vmax, "ka": ka}
+    doses = [DoseEvent(12 * n, 400, oral=True) for n in range(4)] + [DoseEvent(36.5, 100, 2)]
+    times = [1.5, 6, 12, 13.5, 24, 37.5, 48, *[0.96, 24.97, 25.02] * is_watched]
+    actual = SaturableSimulator(doses, [], times).concentrations(model)[:, 0]
+    assert_close(actual, solved(doses, [], times, [model]), down_to=0.1)
+
+
+def test_the_area_over_sudden_absorptions_is_the_integral_of_the_curve():
+    doses = [DoseEvent(12 * n, 200, oral=True) for n in range(3)]
+    times = np.union1d(np.linspace(12, 30, 2001), np.add.outer([12.95, 24.95], np.linspace(0, 0.2, 400)))
+    area = SaturableSimulator(doses, [], [12, 30]).areas(SUDDEN)[1, 0]
+    assert area == pytest.approx(np.trapezoid(solved(doses, [], times.tolist(), [SUDDEN]), times), rel=5e-5)
 
 
 @pytest.mark.parametrize("vmax", [14.0, 18.0, 25.8, 33.0])

@@ -16,6 +16,7 @@ from bayespk_xl.kinetics import saturable
 from bayespk_xl.kinetics.episodes import EpisodicSimulator, Solver, episode_at, episodes, resumed
 from bayespk_xl.kinetics.inputs import Array, DoseEvent, of_segments
 from bayespk_xl.kinetics.linear import LinearSimulator
+from bayespk_xl.kinetics.saturable.drift import DRIFT
 from bayespk_xl.models.model import Expression, Model
 
 _MOST_NUMBERS = 1_000_000
@@ -81,7 +82,7 @@ class Simulator:
         return np.vstack([self._measured(central, values, between, within), last])
 
     def _structural(self, values: Values) -> Values:
-        return {name: values[name] for name in self._subject.structural}
+        return {name: values[name] for name in (*self._subject.structural, DRIFT) if name in values}
 
     def _measured(self, central: Array, values: Values, between: Array, within: Array | None) -> Array:
         if self._model.continuous_in_time:  # steps keep the amount right, but not the volume that it is in

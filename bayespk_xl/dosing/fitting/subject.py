@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayespk_xl.dosing.case import Case
-from bayespk_xl.dosing.fitting.time_steps import refined
+from bayespk_xl.dosing.fitting.time_steps import drifts, followed, refined
 from bayespk_xl.dosing.fitting.timeline import MOMENT, STEP_HOURS, Steps, Timeline, regular_cuts, regular_ends
 from bayespk_xl.errors import PKError
 from bayespk_xl.inference import lattice
@@ -20,6 +20,7 @@ from bayespk_xl.inference.products import product
 from bayespk_xl.kinetics.episodes import Episode, episode_at
 from bayespk_xl.kinetics.inputs import Array, DoseEvent, Parameters, of_segments
 from bayespk_xl.kinetics.linear import DISPOSITION
+from bayespk_xl.kinetics.saturable.drift import DRIFT
 from bayespk_xl.models.expressions import BASELINE
 from bayespk_xl.models.model import AT_STEADY_STATE, STRUCTURAL_LINES, Expression, Model
 from bayespk_xl.models.suitability import ineligibility
@@ -125,7 +126,8 @@ class Subject:
         steps: dict[str, Steps] = {name: self.timeline.steps(name, until, doses) for name in self._changing}
         steps |= {key: (list(self._starts[1:]), values) for key, values in self._baselines.items()}
         if model.uses_time:
-            steps["time"] = self._elapsed_steps(until, doses)
+            edges = self._time_edges(until, doses)
+            steps["time"] = edges[1:-1].tolist(), self._elapsed((edges[:-1] + edges[1:]) / 2).tolist()
         occasion_cuts, occasions = self._occasion_steps(until, doses) if self._occasion_sds else ([], [])
         if not steps and not occasion_cuts:
             return Segments([], self._at_start, occasions)
@@ -160,9 +162,11 @@ class Subject:
             if moments:
                 column[np.searchsorted(changes, moments, "right")] = [each[name] for each in exact]
             values[name] = column[:, None] if changes else column[0]
-        return Segments(
-            changes, self._typical(values), occasions and stepped(occasion_cuts, occasions).tolist()
-        )
+        values = self._typical(values)
+        if model.continuous_in_time and "vmax" in self.structural:
+            last = edges[min(edges.searchsorted(begins[-1], "right"), len(edges) - 1)]
+            values[DRIFT] = drifts(np.append(begins, last), partial(self._vmax_factors, values))
+        return Segments(changes, values, occasions and stepped(occasion_cuts, occasions).tolist())
 
     def smooth_changes(self, segments: Segments) -> set[float]:
         """Those that leave disposition as it was, in every draw."""
@@ -249,8 +253,8 @@ class Subject:
             moments |= {dose.time for episode in history for dose in episode.doses if dose.oral}
         return sorted(moments)
 
-    def _elapsed_steps(self, until: float, doses: Sequence[DoseEvent]) -> Steps:
-        """`time`, in steps that end where the model compares it with a number, and follow its other uses."""
+    def _time_edges(self, until: float, doses: Sequence[DoseEvent]) -> Array:
+        """Of the steps of `time`. They end where it is compared with a number, and follow its other uses."""
         model, start = self.model, self.case.start
         ends = regular_ends(start, STEP_HOURS, until, doses)
         inner = {each + hours for each in self._starts for hours in (0, *model.time_thresholds)}
@@ -262,7 +266,12 @@ class Subject:
             if key not in self._refined:
                 self._refined = {key: refined(edges, self._probed)}
             edges = self._refined[key]
-        return edges[1:-1].tolist(), self._elapsed((edges[:-1] + edges[1:]) / 2).tolist()
+        return edges
+
+    def _vmax_factors(self, typical: Values, times: Array) -> Array:
+        """The typical Vmax at times given as (segments, samples), over that which each segment holds."""
+        vmax = self._evaluated(typical | {"time": self._elapsed(times)})["vmax"]
+        return np.broadcast_to(vmax / typical["vmax"], times.shape)
 
     def _probed(self, times: Array) -> Parameters:
         """Some draws' structural lines, as (steps, samples, draws). Covariates stand still in a step."""
@@ -270,12 +279,14 @@ class Subject:
         if self._changing:
             known = [self.timeline.at(time) for time in times.mean(axis=1).tolist()]
             values |= {n: np.array([each[n] for each in known])[:, None, None] for n in self._changing}
-        for name, expression in self.model.equations.items():
-            values[name] = expression.evaluate(values)
+        typical = self._evaluated(values)
         between, within = len(self.effects), len(self.occasion_effects)
         points = lattice.points(_PROBES, between + within + 1) * _PROBE_WIDENING
-        values = self.individual(values, np.exp(self.log_effects(points)), points[between:])
-        return {name: values[name] + np.zeros((*times.shape, 1)) for name in self.structural}
+        values = self.individual(typical, np.exp(self.log_effects(points)), points[between:])
+        zeros = np.zeros((*times.shape, 1))
+        if "vmax" in self.structural:
+            values["vmax"] = values["vmax"] / followed((typical["vmax"] + zeros)[..., 0])[..., None]
+        return {name: values[name] + zeros for name in self.structural}
 
     def _occasion_steps(self, until: float, doses: Sequence[DoseEvent]) -> tuple[list[float], list[int]]:
         model, start = self.model, self._starts[-1]
@@ -286,10 +297,15 @@ class Subject:
         )
         return cuts, [0, *map(self.occasion, cuts)]
 
-    def _typical(self, values: Values) -> Values:
+    def _evaluated(self, values: Values) -> Values:
+        """Adds the lines."""
         with np.errstate(all="ignore"):
             for name, expression in self.model.equations.items():
                 values[name] = expression.evaluate(values)
+        return values
+
+    def _typical(self, values: Values) -> Values:
+        self._evaluated(values)
         for name in self.structural:
             value = values[name]
             lowest, highest = (value.min(), value.max()) if type(value) is np.ndarray else (value, value)

@@ -3,6 +3,9 @@
 The kinetics hold each parameter at its value in the middle of a step. If a rate constant k varies by Δk over
 a step of length h, the log of a level is then out by at most about h Δk / 8. Steps are divided until that is
 within the tolerance, so they are short only where the parameters move.
+
+The saturable solver follows the typical patient's Vmax within a step, as a `Drift`. So only what that leaves
+of Vmax's movement counts.
 """
 
 from __future__ import annotations
@@ -11,9 +14,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayespk_xl.errors import PKError
 from bayespk_xl.kinetics.inputs import Array, Parameters
+from bayespk_xl.kinetics.saturable.drift import POWERS, Drift
 
 TOLERANCE = 1e-4
 """Of the log of a level, as a root mean square over the probing draws."""
@@ -24,6 +29,9 @@ _SHARES = np.linspace(1e-6, 1 - 1e-6, 13)
 _SHORTEST = 1e-4
 _MOST_PARTS = 4
 _BATCH = 128
+_FROM_POLYNOMIAL = _SHARES ** POWERS[:, None]
+_TO_POLYNOMIAL = np.linalg.pinv(_FROM_POLYNOMIAL)
+_NO_DRIFT = 2e-5
 
 
 def refined(edges: Array, parameters_at: Callable[[Array], Parameters]) -> Array:
@@ -52,6 +60,28 @@ def refined(edges: Array, parameters_at: Callable[[Array], Parameters]) -> Array
                 "history. Check the dates, or leave out the oldest rows."
             )
     return np.sort(np.concatenate(found))
+
+
+def drifts(edges: Array, factors_at: Callable[[Array], Array]) -> NDArray[np.object_]:
+    """Between each edge and the next, as (steps, 1). `factors_at` takes and gives (steps, samples)."""
+    found = np.full((len(edges) - 1, 1), None)
+    with np.errstate(all="ignore"):
+        polynomials = _log_polynomials(factors_at(edges[:-1, None] + np.diff(edges)[:, None] * _SHARES))
+    for step in np.flatnonzero(np.abs(polynomials).sum(axis=1) > _NO_DRIFT).tolist():
+        found[step, 0] = Drift(edges.item(step), edges.item(step + 1), polynomials[step])
+    return found
+
+
+def followed(values: Array) -> Array:
+    """The factors by which drifts would follow some values at (steps, samples), around their mean."""
+    logs = np.einsum("sp,pn->sn", _log_polynomials(values), _FROM_POLYNOMIAL)
+    return np.exp(logs - logs.mean(axis=1, keepdims=True))
+
+
+def _log_polynomials(values: Array) -> Array:
+    """By least squares. They are zero where a value has no log."""
+    polynomials = np.einsum("sn,np->sp", np.log(values), _TO_POLYNOMIAL)
+    return np.nan_to_num(polynomials, posinf=0.0, neginf=0.0)
 
 
 def _variation(parameters: Parameters) -> Array:

@@ -11,8 +11,9 @@ from numpy.polynomial.polynomial import polyval
 
 from bayespk_xl.errors import PKError
 from bayespk_xl.kinetics.inputs import Array, DoseEvent, Parameters
+from bayespk_xl.kinetics.saturable.drift import DRIFT
 from bayespk_xl.kinetics.saturable.integrator import Integrator
-from bayespk_xl.kinetics.saturable.parameters import differs
+from bayespk_xl.kinetics.saturable.parameters import common_lag, differs
 from bayespk_xl.kinetics.saturable.runge_kutta import ORDER
 from bayespk_xl.kinetics.saturable.shooting import periodic_amounts, with_earlier_repeats
 
@@ -76,9 +77,11 @@ class BatchSolver:
     ) -> Array:
         """The outputs after a time at which the amounts are known. They are moved in place, to any `end`."""
         # Otherwise the integrator aims far beyond the last time, so that the times asked for move no step.
-        goal, until = (max(times[-1], 1e9), times[-1]) if end is None else (end, math.inf)
+        far = drift.end if (drift := segments[-1].get(DRIFT)) else 1e9
+        goal, until = (max(times[-1], far), times[-1]) if end is None else (end, math.inf)
         unsettled = np.isinf(amounts[0])
-        integrator = Integrator(self._with_earlier_repeats(segments), self._changes, start, goal)
+        lag = common_lag(segments)
+        integrator = Integrator(self._with_earlier_repeats(segments), self._changes, start, goal, lag)
         found = _outputs(integrator, segments, amounts, times, as_area, until)
         found[:, unsettled] = amounts[:, unsettled] = np.inf
         return found
@@ -101,8 +104,7 @@ def _outputs(
     """Zero for the times before the integrator's start."""
     listed, found = times.tolist(), np.zeros((len(times), amounts.shape[1]))
     so_far = np.zeros(amounts.shape[1])
-    wanted = None if as_area else listed
-    for start, end, segment, step in integrator.steps(segments, amounts, wanted=wanted):
+    for start, end, segment, step in integrator.steps(segments, amounts, wanted=listed, as_area=as_area):
         volume, own_times = segments[segment]["v1"], differs(start) or differs(end)
         earliest, latest = (np.min(start), np.max(end)) if own_times else (start, end)
         if as_area:  # the mean amount since the step began

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayespk_xl.kinetics.inputs import Array, DoseEvent, Parameters
+from bayespk_xl.kinetics.saturable.drift import DRIFT
 from bayespk_xl.kinetics.saturable.envelope import Run, envelope, equal_cycles
 from bayespk_xl.kinetics.saturable.parameters import differs
 from bayespk_xl.kinetics.saturable.step_size import NEAR_HOURS, StepSizeController
@@ -26,6 +27,10 @@ _OVERHEAD_DRAWS = 1500
 """A step for no draws at all costs as much as this many add."""
 _LONGEST_ENVELOPE = 128
 """In cycles. It bounds memory."""
+_ABSORPTION_TIMES = 14
+"""After so many times 1 / ka, under a millionth of a dose is left in the gut."""
+_SUDDEN_HOURS, _SUDDEN_TOLERANCE = 0.5, 6e-5
+"""A dose is taken as a delayed bolus if it is absorbed so soon, and the relative error is so small."""
 
 
 class TimedStep(NamedTuple):
@@ -60,16 +65,20 @@ Legs = Sequence[tuple[Leg, list[tuple[Any, Any]]]]
 
 
 class Integrator:
-    """The doses between two times. Those before `start` count if still being infused or still lagging."""
+    """The doses between two times. Those before `start` count if still being infused or still lagging.
+
+    `lag` is one that every oral dose has in every draw, if there is one. No step then ends at the swallowing.
+    """
 
     def __init__(
-        self, doses: Sequence[DoseEvent], changes: Sequence[float], start: float, end: float
+        self, doses: Sequence[DoseEvent], changes: Sequence[float], start: float, end: float, lag: float = 0.0
     ) -> None:
         self.start, self.end = start, end
         self.has_gut = any(dose.oral for dose in doses)
         self._changes = changes
         self._largest = max(dose.amount for dose in doses) or 1.0
-        events = {*changes, *(dose.time for dose in doses), *(dose.time + dose.duration for dose in doses)}
+        events = {*changes, *(dose.time + lag * dose.oral for dose in doses)}
+        events |= {dose.time + dose.duration for dose in doses if not dose.oral}
         edges = [start, *sorted(time for time in events if start < time < end), end]
         self._legs: list[Leg] = []
         running: list[DoseEvent] = []
@@ -91,17 +100,22 @@ class Integrator:
         amounts: Array,
         tolerance_factor: float = 1.0,
         wanted: Sequence[float] | None = None,
+        as_area: bool = False,
     ) -> Iterator[TimedStep]:
         """The steps in order, which move `amounts` in place.
 
         A segment's parameters are numbers, or arrays over the draws. If only some ascending times are
-        `wanted`, equal cycles that hold none of them may be passed over.
+        `wanted`, a sudden absorption that holds none of them may be passed over. So may equal cycles, unless
+        it is the area up to those times that is wanted.
         """
         legs = list(zip(self._legs, self.arrivals(segments), strict=True))
-        solver = _LegSolver(segments, self.has_gut, self._largest, tolerance_factor, amounts.shape[1])
-        seen = None if wanted is None else [*wanted, self.end]
+        read = None if wanted is None else [*wanted, self.end]
+        solver = _LegSolver(segments, self.has_gut, self._largest, tolerance_factor, amounts.shape[1], read)
+        seen = None if as_area else read
         done = 0
         for first, run in self._runs.items() if seen else ():
+            if any(segments[leg.segment].get(DRIFT) for leg in self._legs[first : first + run.legs]):
+                continue
             yield from solver.steps(legs[done:first], amounts, seen)
             done = first + run.legs * run.cycles
             cycles = [legs[start : start + run.legs] for start in range(first, done, run.legs)]
@@ -144,20 +158,28 @@ class _LegSolver:
     """For one batch of draws. It keeps the steps that suited earlier legs."""
 
     def __init__(
-        self, segments: Sequence[Parameters], has_gut: bool, dose: float, tolerance_factor: float, draws: int
+        self,
+        segments: Sequence[Parameters],
+        has_gut: bool,
+        dose: float,
+        tolerance_factor: float,
+        draws: int,
+        read: Sequence[float] | None,
     ) -> None:
+        """`read` holds the ascending times at which results are read. With None, any may be."""
+        self._read, self._slack = read, tolerance_factor
         self._segments, self._has_gut, self._dose, self._draws = segments, has_gut, dose, draws
         self._new_controller = partial(StepSizeController, dose, tolerance_factor)
         self._controller, self._infusion = self._new_controller(), 0.0
         self._segment = -1
-        self._steppers: dict[int, Stepper] = {}
+        self._steppers: dict[tuple[int, bool], Stepper] = {}
 
     def steps(
         self, legs: Legs, amounts: Array, wanted: Sequence[float] | None, copies: int = 1
     ) -> Iterator[TimedStep]:
         """`amounts` may hold several copies of the draws, side by side."""
         for leg, arrivals in legs:
-            stepper, controller = self._stepper(leg.segment, copies), self._controller
+            controller = self._controller
             if leg.bolus or leg.infusion != self._infusion:
                 amounts[0] += leg.bolus
                 self._infusion = leg.infusion
@@ -168,13 +190,23 @@ class _LegSolver:
             if copies > 1:
                 arrivals = [(_tiled(time, copies), _tiled(absorbed, copies)) for time, absorbed in arrivals]
             for (start, absorbed), (end, _) in pairwise([(leg.start, None), *arrivals, (leg.end, None)]):
+                if absorbed is None and not differs(end) and end == start:
+                    continue
+                held = self._without_empty_gut(amounts)
+                stepper = self._stepper(leg.segment, copies, held is amounts and self._has_gut)
                 if absorbed is not None:
-                    amounts[-1] += absorbed
-                    controller.restart("oral")
+                    ka = self._segments[leg.segment]["ka"]
+                    if held is not amounts and self._is_sudden(stepper, held, ka, start, end):
+                        step = stepper.sudden_absorption(held, leg.infusion, start, absorbed, ka)
+                        yield TimedStep(start, (start := start + 1 / ka), leg.segment, step)
+                        step.move(held)
+                        controller.restart("bolus")
+                    else:
+                        held, stepper = amounts, self._stepper(leg.segment, copies, True)
+                        amounts[-1] += absorbed
+                        controller.restart("oral")
                 unseen = seen - (end.max() if isinstance(end, np.ndarray) else end)
-                for begin, finish, step in controller.steps(
-                    stepper, amounts, leg.infusion, start, end, unseen
-                ):
+                for begin, finish, step in controller.steps(stepper, held, leg.infusion, start, end, unseen):
                     yield TimedStep(begin, finish, leg.segment, step)
             if leg.end - leg.start > _FRESH_START_HOURS:
                 self._controller = self._new_controller()
@@ -212,13 +244,31 @@ class _LegSolver:
             pass
         return amounts.reshape(len(amounts), len(copies), -1).swapaxes(0, 1)
 
-    def _stepper(self, segment: int, copies: int) -> Stepper:
+    def _without_empty_gut(self, amounts: Array) -> Array:
+        """A view of the compartments that must be solved."""
+        if not (self._has_gut and np.abs(amounts[-1]).max() < _ROUNDING * self._dose):
+            return amounts
+        amounts[-1] = 0.0
+        return amounts[:-1]
+
+    def _is_sudden(self, stepper: Stepper, amounts: Array, ka: Any, start: Any, end: Any) -> bool:
+        """Whether a dose is absorbed far faster than anything else happens, and before anything is read."""
+        if self._read is None or any(map(differs, (ka, start, end))):
+            return False
+        absorbed_by = start + _ABSORPTION_TIMES / ka
+        return (
+            absorbed_by < min(end, start + _SUDDEN_HOURS)
+            and bisect_right(self._read, start) == bisect_right(self._read, absorbed_by)
+            and stepper.absorption_error(amounts, start, ka) < self._slack * _SUDDEN_TOLERANCE
+        )
+
+    def _stepper(self, segment: int, copies: int, has_gut: bool) -> Stepper:
         if segment != self._segment:
             self._segment, self._steppers = segment, {}
-        if copies not in self._steppers:
+        if (copies, has_gut) not in self._steppers:
             given = {name: _tiled(value, copies) for name, value in self._segments[segment].items()}
-            self._steppers[copies] = Stepper(given, self._has_gut, copies * self._draws, self._dose)
-        return self._steppers[copies]
+            self._steppers[copies, has_gut] = Stepper(given, has_gut, copies * self._draws, self._dose)
+        return self._steppers[copies, has_gut]
 
     @cached_property
     def _absorption_hours(self) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayespk_xl.kinetics.inputs import Parameters
+from bayespk_xl.kinetics.saturable.drift import DRIFT
 from bayespk_xl.kinetics.saturable.steps import Rates
 
 Indices = NDArray[np.intp]
@@ -20,7 +21,7 @@ def by_segment(parameters: Parameters, count: int) -> tuple[list[Parameters], in
     columns: dict[str, Any] = {}
     draws = 1
     for name, value in parameters.items():
-        table = np.array(value, dtype=float, ndmin=2, copy=None)
+        table = np.array(value, dtype=object if name == DRIFT else float, ndmin=2, copy=None)
         draws = max(draws, table.shape[1])
         column = list(table[:, 0] if table.shape[1] == 1 else table)
         columns[name] = column * (count // len(column))
@@ -52,6 +53,12 @@ def batches(segments: Sequence[Parameters], draws: Indices, most: int) -> list[I
 def differs(value: Any) -> bool:
     """Between draws."""
     return isinstance(value, np.ndarray)
+
+
+def common_lag(segments: Sequence[Parameters]) -> float:
+    """That of all draws in all segments, or 0 if they have none in common."""
+    lags = np.hstack([given.get("lag", 0.0) for given in segments])
+    return lags.item(0) if lags.min() == lags.max() else 0.0
 
 
 def equivalent_parameters(parameters: Parameters, vmax: Any, half_amount: Any, absorbed: Any) -> Parameters:

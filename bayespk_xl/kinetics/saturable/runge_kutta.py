@@ -41,6 +41,8 @@ _OF_ORDER_4 = (
 _BUTCHER = np.array(
     [[0.0] * (STAGES + 1)] + [[*row, DIAGONAL] + [0.0] * (STAGES - len(row)) for row in _BELOW_DIAGONAL]
 )
+TIMES = _BUTCHER.sum(axis=1)
+"""Of the seven stages, as shares of the step."""
 _ROWS = np.eye(STAGES + 2)
 _SLOPES = np.linalg.solve(
     np.vstack([_ROWS[0, :-1], _BUTCHER[1:]]), np.vstack([_ROWS[1], _ROWS[2:] - _ROWS[0]])
@@ -51,9 +53,8 @@ _SLOPES = np.linalg.solve(
 def _curve() -> Array:
     """Weights b(θ) that meet the five conditions for order 4 at each share θ of the step, the one for order 5
     in a linear equation, and one that keeps the first slope out where the equation is stiff."""
-    times = _BUTCHER.sum(axis=1)
-    once = _BUTCHER.dot(times**2)
-    conditions = [*(times**power for power in range(4)), once, _BUTCHER.dot(once), _SLOPES[:, 1]]
+    once = _BUTCHER.dot(TIMES**2)
+    conditions = [*(TIMES**power for power in range(4)), once, _BUTCHER.dot(once), _SLOPES[:, 1]]
     wanted = np.zeros((STAGES + 1, ORDER))
     wanted[range(6), [0, 1, 2, 3, 3, 4]] = 1 / np.array([1, 2, 3, 4, 12, 60])
     return np.vstack([_ROWS[0], np.linalg.solve(conditions, wanted).T.dot(_SLOPES)])

@@ -104,7 +104,7 @@ def _by_newton(
 def _gains(cycle: Integrator, parameters: Parameters, starts: Array, tolerance_factor: float) -> Array:
     """The body's, over one cycle. Near Vmax every trace counts, so what is left in the gut is added."""
     gains = starts.copy()
-    for _ in cycle.steps([parameters], gains, tolerance_factor):
+    for _ in cycle.steps([parameters], gains, tolerance_factor, (), as_area=True):
         pass
     gains -= starts
     if cycle.has_gut:

@@ -79,7 +79,7 @@ class StepSizeController:
             hours = 2 ** (round(math.log2(wanted) * _LENGTHS_PER_DOUBLING) / _LENGTHS_PER_DOUBLING)
             if left < 2.2 * hours:
                 hours = left if left < 1.1 * hours else left / 2
-            step = stepper.step(amounts, infusion, hours * own, unseen + left - hours)
+            step = stepper.step(amounts, infusion, start, hours * own, unseen + left - hours)
             if lasting is not None:
                 np.multiply(step.error, lasting, step.error)
             error_ratio = self._error_ratio(amounts[0], step)
@@ -92,8 +92,7 @@ class StepSizeController:
             left -= hours
             later = start + hours * own if left else end
             yield start, later, step
-            amounts[1:] = step.amounts[1:]
-            np.maximum(step.amounts[0], 0.0, out=amounts[0])
+            step.move(amounts)
             if self._event:
                 self._after[self._event], self._event = ideal, None
             # As a transient dies away the ideal length grows, and it will have grown again.

@@ -19,9 +19,12 @@ import numpy as np
 
 from bayespk_xl.kinetics.inputs import Array, Parameters
 from bayespk_xl.kinetics.saturable import runge_kutta as method
+from bayespk_xl.kinetics.saturable.drift import DRIFT
 
 _LARGEST_K = 1e6
 """In doses. Elimination is linear by then, and a larger K would round away the digits of K + a."""
+_LEVEL = np.eye(method.ORDER + 1, 1)
+"""The curve of an amount that stays as it is."""
 
 
 class Rates(NamedTuple):
@@ -75,6 +78,10 @@ class Step(NamedTuple):
     rows: Array
     """`curve @ rows` is the central amount as a polynomial in the share of the step, lowest power first."""
 
+    def move(self, amounts: Array) -> None:
+        amounts[1:] = self.amounts[1:]
+        np.maximum(self.amounts[0], 0.0, out=amounts[0])
+
     def polynomial(self) -> Array:
         return np.array([weights @ self.rows for weights in self.curve])
 
@@ -84,6 +91,7 @@ class Stepper:
 
     def __init__(self, parameters: Parameters, has_gut: bool, draws: int, dose: float) -> None:
         self._rates = rates = Rates.of(parameters, has_gut)
+        self._drift = parameters.get(DRIFT)
         self._shared = rates.are_shared
         half_amount = parameters["km"] * parameters["v1"]
         shrunk = np.minimum(np.full(draws, _LARGEST_K * dose) / half_amount, 1.0)
@@ -91,14 +99,48 @@ class Stepper:
         self._capacity = self._vmax * self._half_amount
         self._ends = np.empty((2 + len(rates.back), draws))
 
-    def step(self, amounts: Array, infusion: float, hours: Any, unseen: float = 0.0) -> Step:
-        """`hours` is a number, or an array over the draws. Nothing is wanted for `unseen` hours after it."""
+    def step(self, amounts: Array, infusion: float, start: Any, hours: Any, unseen: float = 0.0) -> Step:
+        """Times are numbers, or arrays over the draws. Nothing is wanted for `unseen` hours after it."""
         made_good = [-np.expm1(-unseen * back) for back in self._rates.back] if unseen > 0 else []
         cleared = self._vmax * amounts[0]
         cleared /= self._half_amount + amounts[0]
-        if self._shared and isinstance(hours, float):
+        factors = [None] * method.STAGES
+        if self._drift:
+            first, *factors = self._drift.factors(start + np.multiply.outer(method.TIMES, hours))
+            cleared *= first
+        elif self._shared and isinstance(hours, float):
             return self._shared_step(amounts, infusion - cleared, infusion, hours, made_good)
-        return self._own_step(amounts, infusion - cleared, infusion, hours, made_good)
+        return self._own_step(amounts, infusion - cleared, infusion, hours, made_good, factors)
+
+    def sudden_absorption(self, amounts: Array, infusion: float, start: float, dose: Any, ka: float) -> Step:
+        """One step of 1 / ka, the mean absorption time, at whose end an oral dose D enters as a bolus.
+
+        Once the gut would have emptied, the amounts are right to `absorption_error`. Under linear kinetics
+        the delay is all it takes. Saturable elimination starts sooner than a bolus has it, and takes
+
+            (Vmax K / ka) (D / (B B₀) − ln(B / B₀) / B)    more,    with B₀ = K + a and B = B₀ + D
+        """
+        factor = self._drift.factors(np.array(start)) if self._drift else 1.0
+        before = self._half_amount + amounts[0]
+        ends = self._rates.flows(amounts)
+        rise = dose / before
+        ends[0] += infusion - factor * (
+            self._vmax * amounts[0] / before + self._capacity * (rise - np.log1p(rise)) / (before + dose)
+        )
+        ends *= 1 / ka
+        ends += amounts
+        ends[0] += dose
+        return Step(ends, np.zeros(1), _LEVEL, amounts[:1])
+
+    def absorption_error(self, amounts: Array, start: float, ka: float) -> float:
+        """That of `sudden_absorption`: (k / ka)² / 2 for all that leaves the central compartment at a rate k,
+        as a root mean square."""
+        factor = self._drift.factors(np.array(start)) if self._drift else 1.0
+        rates = self._rates
+        leaving = sum(rates.outward, rates.cleared) + factor * self._capacity / np.square(
+            self._half_amount + amounts[0]
+        )
+        return float(np.sqrt(np.square(np.square(leaving)).mean())) / (2 * ka * ka)
 
     def memory_hours(self, central: Array) -> Array:
         """The sum of the time constants, linearised at a central amount. No error outlasts it by much."""
@@ -108,9 +150,16 @@ class Stepper:
         return spread / cleared + sum(1 / back for back in rates.back)
 
     def _own_step(
-        self, amounts: Array, gain: Array, infusion: float, hours: Any, made_good: list[Any]
+        self,
+        amounts: Array,
+        gain: Array,
+        infusion: float,
+        hours: Any,
+        made_good: list[Any],
+        drifts: list[Any],
     ) -> Step:
-        """`gain` is the infusion less what Vmax clears, at the start. `made_good` holds shares of errors."""
+        """`gain` is the infusion less what Vmax clears, at the start. `made_good` holds shares of errors, and
+        `drifts` any factor on Vmax at each stage."""
         (rows, stages), half, work = self._stages, self._ends[0], self._ends[1]
         flows = self._rates.flows(amounts)
         flows[0] += gain
@@ -118,16 +167,22 @@ class Stepper:
         np.multiply(flows, hours, rows[1])
         share, sides = self._rates.implicit(method.DIAGONAL * hours)
         clearing, half_share = method.DIAGONAL * hours * share, share * 0.5
-        offset = (self._half_amount + clearing * (infusion - self._vmax)) * 0.5
-        product = clearing * self._capacity
+        at_most = clearing * self._vmax
+        product = at_most * self._half_amount
+        offset = self._half_amount - at_most
+        if infusion:
+            offset += clearing * infusion
+        offset *= 0.5
         factors = [(kept, half_share * (1 - kept), gained) for kept, gained in sides]
-        for weights, earlier, start, central, others in stages:
+        for (weights, earlier, start, central, others), drift in zip(stages, drifts, strict=True):
             weights.dot(earlier, start)
             np.multiply(central, half_share, half)
             half += offset
             for other, (_, returned, _) in zip(others, factors, strict=True):
                 half += np.multiply(other, returned, work)
-            _root(half, product, central)
+            if drift is not None:
+                half += np.multiply(at_most, 0.5 - 0.5 * drift, work)
+            _root(half, product if drift is None else np.multiply(product, drift, work), central)
             central += half
             central -= self._half_amount
             for other, (kept, _, gained) in zip(others, factors, strict=True):
