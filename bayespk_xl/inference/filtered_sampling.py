@@ -18,7 +18,7 @@ from bayespk_xl.inference import lattice
 from bayespk_xl.inference.gauss_newton import log_predictions
 from bayespk_xl.inference.importance_sampling import SimulatedSample
 from bayespk_xl.inference.lattice import Array
-from bayespk_xl.inference.newton import Mode
+from bayespk_xl.inference.newton import LogDensity, Mode
 from bayespk_xl.inference.nonlinear_proposal import NonlinearProposal
 from bayespk_xl.inference.particle_filter import KEPT_PARTICLES, LinearisedModel, StateSpaceModel
 from bayespk_xl.inference.prior import Prior
@@ -51,6 +51,9 @@ class FilteredSample(SimulatedSample):
     cavities: Array = field(default_factory=lambda: np.empty(0), repr=False)
     """For each measurement, the mean and variance of its log prediction given the others, in the linearised
     model. That is Laplace's leave-one-out (Vehtari and others, J Mach Learn Res 2016)."""
+
+    def denser(self, log_density: LogDensity) -> None:
+        return None
 
     def independent_normal(self, index: int) -> Array:
         dimension = self.between + index if index < 2 else len(self.points) + 2 + index

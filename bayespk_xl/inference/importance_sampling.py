@@ -45,6 +45,8 @@ _STATISTIC_WEIGHTS = np.array([3.5, 7.0, 0.4]) ** 2
 """They put the errors of location, scale and mean on one scale."""
 _NONLINEAR_EFFECTS = range(7, 17)
 """With fewer a mixture does as well. With more, a term for each pair costs too much."""
+_MINOR_MODES = 2e-4
+"""A nonlinear proposal follows one mode, so the others must hold less than this."""
 _MOST_DRAWS = 300_000
 _MOST_NUMBERS = 2**22
 
@@ -100,9 +102,6 @@ class SimulatedSample(Sample):
         given = {each.name: getattr(sample, each.name) for each in fields(Sample)}
         return cls(**given, predicted=predicted.take(sample._kept, axis=1), states=own)
 
-    def denser(self, log_density: LogDensity) -> None:
-        return None
-
     def thinned(self, size: int) -> Sample:
         thin = super().thinned(size)
         assert isinstance(thin, SimulatedSample)
@@ -130,7 +129,7 @@ def first_draws(log_density: LogDensity, modes: list[Mode], df: float = math.inf
     sampler = _Sampler(log_density, effects, df)
     components, latest = sampler.pilot(modes)
     minor = 1 - max(each.weight for each in components)
-    unimodal, nonlinear = minor < 1e-3, minor < 2e-4 and effects in _NONLINEAR_EFFECTS
+    unimodal, nonlinear = minor < 1e-3, minor < _MINOR_MODES and effects in _NONLINEAR_EFFECTS
     if nonlinear and latest.efficiency < 1 / 3:  # so poor a pilot shows a curved ridge
         return FirstDraws(modes, df, components, latest, None, nonlinear)
     latest = sampler.draw(_allocated(components), sampler.size if unimodal else sampler.multimodal_size)
@@ -139,12 +138,17 @@ def first_draws(log_density: LogDensity, modes: list[Mode], df: float = math.inf
 
 
 def importance_sample(
-    log_density: LogDensity, first: FirstDraws, search: Callable[[], list[Mode]], share: float = 1.0
+    log_density: LogDensity,
+    first: FirstDraws,
+    search: Callable[[], list[Mode]],
+    share: float = 1.0,
+    budget: float = math.inf,
 ) -> Sample:
     """Weighted draws that are accurate enough.
 
     `search` looks harder for modes. It is called if the first draws are not good enough. Their error counts
-    by `share`, the weight of this density in an average. With a share of 0 the first draws will do.
+    by `share`, the weight of this density in an average. With a share of 0 the first draws will do. The
+    rounds of adaptation take at most `budget` draws in all.
     """
     modes, df, components, latest, error, nonlinear = first
     if error is not None and error * share <= 1:
@@ -155,17 +159,30 @@ def importance_sample(
         latest = sampler.draw(sampler.defensive(components), sampler.multimodal_size)
     elif nonlinear and (found := sampler.adapt_nonlinear(latest)):
         return found.sample(found.error / sampler.tolerance)
-    latest = sampler.adapt_mixture(components, latest)
+    latest = sampler.adapt_mixture(components, latest, budget)
     return latest.sample(latest.error / sampler.tolerance)
 
 
-def frugal_sample(log_density: LogDensity, mode: Mode, df: float) -> Sample | None:
-    """For a costly density with one mode: a nonlinear proposal, fitted on few draws. None if it will not do.
+def frugal_draws(
+    log_density: LogDensity, modes: list[Mode], df: float, share: float, lenient: bool
+) -> FirstDraws:
+    """As `first_draws`, for a density that costs far more than fitting a proposal does.
 
-    Its error is held to the last resort of `importance_sample`.
+    Where one mode holds the mass, they come from a nonlinear proposal that is fitted on few draws. They are
+    fewer if the error counts by a small `share`. If `lenient`, it need only be within the last resort.
     """
-    sampler = _Sampler(log_density, len(mode.point), df)
-    return sampler.frugal(MixtureComponent(1.0, mode.point, mode.covariance))
+    sampler = _Sampler(log_density, len(modes[0].point), df)
+    components, latest = sampler.pilot(modes)
+    if 1 - max(each.weight for each in components) > _MINOR_MODES:
+        latest = sampler.draw(_allocated(components), sampler.multimodal_size)
+        return FirstDraws(modes, df, components, latest, latest.error / sampler.tolerance, False)
+    tolerance, size = _LAST_RESORT if lenient else sampler.unimodal_tolerance, sampler.size
+    latest = sampler.draw_nonlinear(latest, size // 8)
+    for size in (*[size // 4] * (0 < share < 1 / 4), size, size, 2 * size):
+        latest = sampler.draw_nonlinear(latest, size)
+        if latest.error * share <= tolerance:
+            break
+    return FirstDraws(modes, df, components, latest, latest.error / tolerance, False)
 
 
 class _Sampler:
@@ -187,6 +204,10 @@ class _Sampler:
         size, inflation = min(size, _MOST_NUMBERS // self._effects), self._inflation**inflation_power
         return _Round(self._log_density, Proposal(components, size, self._df, inflation))
 
+    def draw_nonlinear(self, latest: _Round, size: int) -> _Round:
+        proposal = NonlinearProposal(*latest.truncated(), size, self._df, self._inflation, self._effects <= 6)
+        return _Round(self._log_density, proposal)
+
     def pilot(self, modes: list[Mode]) -> tuple[list[MixtureComponent], _Round]:
         """Laplace's approximation at each mode that matters, corrected by a pilot sample; and that sample."""
         largest = max(mode.log_mass for mode in modes)
@@ -203,19 +224,9 @@ class _Sampler:
     def adapt_nonlinear(self, latest: _Round) -> _Round | None:
         """Rounds of a nonlinear proposal, each fitted to the last. None if none is good enough."""
         for size in (8192, 8192, 32_768, 65_536):
-            proposal = NonlinearProposal(*latest.truncated(), size, self._df, self._inflation)
-            latest = _Round(self._log_density, proposal)
+            latest = self.draw_nonlinear(latest, size)
             if size >= 32_768 and latest.error * self._share <= self.tolerance:
                 return latest
-        return None
-
-    def frugal(self, laplace: MixtureComponent) -> Sample | None:
-        latest = self.draw([laplace], self.size // 8, 1.3)
-        for size in (self.size // 8, self.size, self.size, 2 * self.size):
-            proposal = NonlinearProposal(*latest.truncated(), size, self._df, self._inflation)
-            latest = _Round(self._log_density, proposal)
-            if size >= self.size and latest.error <= _LAST_RESORT:
-                return latest.sample(latest.error / _LAST_RESORT)
         return None
 
     def defensive(self, components: list[MixtureComponent]) -> list[MixtureComponent]:
@@ -223,23 +234,31 @@ class _Sampler:
         prior = MixtureComponent(1 / 16, np.zeros(self._effects), np.eye(self._effects))
         return [*_allocated(components), prior]
 
-    def adapt_mixture(self, components: list[MixtureComponent], latest: _Round) -> _Round:
+    def adapt_mixture(self, components: list[MixtureComponent], latest: _Round, budget: float) -> _Round:
         """Rounds with ever more components, each fitted to the draws of the round before."""
         effects = self._effects
         rounds = _ROUNDS[: None if effects <= 16 else 2]  # beyond, more rounds gain nothing
         for count, size in _EARLY_ROUNDS * (self._share < 1 and effects <= 6) + rounds:
+            size *= max(self.size // _SIZE // 2, 1)
+            if (budget := budget - size) < 0:
+                break
             points, weights = latest.tempered(128 * count * max(effects, 2, effects**2 // 16))
             components = split(components, min(count, 1 + 64 * count // effects**2))
             components = fit_mixture(components, points, weights, steps=8)
-            latest = self.draw(self.defensive(components), size * max(self.size // _SIZE // 2, 1), 0.7)
+            latest = self.draw(self.defensive(components), size, 0.7)
             if latest.error * self._share <= self.tolerance:
                 break
-        if not latest.error * self._share <= _LAST_RESORT:
+        if latest.error * self._share <= _LAST_RESORT:
+            return latest
+        if budget < 0:
             raise PKError(
-                "the posterior could not be computed accurately, so no number is given. The levels may "
-                "contradict one another or the doses: check them, or exclude the doubtful one."
+                "the posterior of so long a course could not be computed accurately in good time, so no number "
+                "is given. Enter only its latest part, with the first dose of that marked as steady state."
             )
-        return latest
+        raise PKError(
+            "the posterior could not be computed accurately, so no number is given. The levels may "
+            "contradict one another or the doses: check them, or exclude the doubtful one."
+        )
 
 
 def _allocated(components: list[MixtureComponent]) -> list[MixtureComponent]:

@@ -20,7 +20,7 @@ SHOWN_DOSES = 40
 """A curve follows this many."""
 _CHECKPOINT_DOSES = (SHOWN_DOSES + 1, 2)
 """Counted back from the last dose given: one before a curve starts, and one before any forecast does."""
-_WORTH_SKIPPING = 16
+_WORTH_SKIPPING, _WORTH_SKIPPING_IF_SATURABLE = 16, 2
 """In doses."""
 
 
@@ -129,7 +129,8 @@ class Draws:
     @cached_property
     def _checkpoints(self) -> set[float]:
         given = self.subject.case.given
-        earlier = (given[-back].time for back in _CHECKPOINT_DOSES if len(given) >= back + _WORTH_SKIPPING)
+        worth = _WORTH_SKIPPING_IF_SATURABLE if "vmax" in self.subject.structural else _WORTH_SKIPPING
+        earlier = (given[-back].time for back in _CHECKPOINT_DOSES if len(given) >= back + worth)
         return {*self._given, *earlier}
 
     def _amounts_at(self, time: float) -> Array:

@@ -23,7 +23,7 @@ from bayespk_xl.inference.importance_sampling import (
     Sample,
     SimulatedSample,
     first_draws,
-    frugal_sample,
+    frugal_draws,
     importance_sample,
 )
 from bayespk_xl.inference.likelihood import Likelihood
@@ -40,8 +40,10 @@ _SIDES = {"": 0, "<": -1, ">": 1}
 _DISPOSITION = {"cl", "v1", "q", "v2", "vmax", "km"}
 _SHARED = {"case", "model", "subject", "levels", "prior", "course", "likelihood", "typical", "_failure"}
 _MOST_JOINT_OCCASIONS, _MOST_JOINT_DOSES = 5, 28
-_MOST_QUICK_DOSES, _MOST_ADAPTED_DOSES = 50, 400
-"""Of a saturable drug. Beyond the second, rounds of adaptation would take many minutes."""
+_MOST_QUICK_DOSES = 50
+"""Of a saturable drug."""
+_MOST_DOSES_SOLVED = 2e7
+"""Saturable doses times draws, over all rounds of adaptation. They take about ten seconds."""
 _KEPT_STATES = 8
 """Of the last occasions, from which forecasts and curves resume."""
 _ROUGH_SHARE = 0.2
@@ -132,11 +134,12 @@ class Fit:
 
     def denser(self) -> Fit | None:
         """This fit with more draws, if there can be more. Saturable draws cost far more than others."""
-        if "vmax" in self.model.equations and len(self.sample.weights) > 20_000:
+        if "vmax" in self.model.equations and (self._is_slow or len(self.sample.weights) > 20_000):
             return None
+        recording = _RecordingDensity(self) if self._is_costly else None
         with np.errstate(all="ignore"):
-            more = self.sample.denser(self._log_density)
-        return self._with(more) if more else None
+            more = self.sample.denser(recording or self._log_density)
+        return self._with(recording.simulated(more) if recording else more) if more else None
 
     def rough(self) -> Fit:
         return self._with(self.sample_for(_ROUGH_SHARE))
@@ -191,38 +194,25 @@ class Fit:
             )
             ends = stage_ends(self.subject, self.course.segments)[-_KEPT_STATES:]
             return filtered_sample(model, self.prior, self._rough_mode, ends, share)
-        density, modes, effects = self._log_density, self._modes, self.subject.effects
-        first = self._frugal_sample(modes[0]) if self._is_slow and not modes[1:] else None
-        if first is None:
-            start = self._first_draws or first_draws(density, modes, self.prior.df)
-            self._first_draws = start if share < 1 else None
-            first = importance_sample(density, start, lambda: self._all_modes, share)
+        modes, effects = self._all_modes if self._is_costly else self._modes, self.subject.effects
+        sample_around = self._frugal_sample if self._is_costly else self._usual_sample
+        first = sample_around(modes, share)
         if not (self.levels and "v1" in effects and "v2" in self.subject.structural):
             return first
-        missed = find_tail_mode(density, first, modes[0], effects.index("v1"))
-        if missed is None:
-            return first
-        start = first_draws(density, [*modes, missed], self.prior.df)
-        return importance_sample(density, start, lambda: self._all_modes, share)
+        missed = find_tail_mode(self._log_density, first, modes[0], effects.index("v1"))
+        return first if missed is None else sample_around([*modes, missed], share)
 
-    def _frugal_sample(self, mode: Mode) -> Sample | None:
-        """None if the usual sampler must take over."""
-        latest: list[Any] = []
+    def _usual_sample(self, modes: list[Mode], share: float) -> Sample:
+        start = self._first_draws
+        if start is None or len(start.modes) < len(modes):
+            start = first_draws(self._log_density, modes, self.prior.df)
+        self._first_draws = (self._first_draws or start) if share < 1 else None
+        return importance_sample(self._log_density, start, lambda: self._all_modes, share)
 
-        def density(points: Array) -> Array:
-            draws = Draws(self.subject, points)
-            latest[:] = draws.fitted_levels(self.course), draws.known_amounts
-            total = self.prior.log_density(points) + self.likelihood.factors(latest[0]).sum(axis=0)
-            return np.fmax(total, -math.inf)
-
-        if sample := frugal_sample(density, mode, self.prior.df):
-            return SimulatedSample.of(sample, *latest)
-        if len(self.case.given) > _MOST_ADAPTED_DOSES:
-            raise PKError(
-                "the posterior of so long a course could not be computed accurately, so no number is given. "
-                "Enter only its last few weeks, with the first dose of those marked as steady state."
-            )
-        return None
+    def _frugal_sample(self, modes: list[Mode], share: float) -> Sample:
+        density, budget = _RecordingDensity(self), _MOST_DOSES_SOLVED / len(self.case.given)
+        start = frugal_draws(density, modes, self.prior.df, share, lenient=self._is_slow)
+        return density.simulated(importance_sample(density, start, lambda: modes, share, budget))
 
     def _log_density(self, points: Array) -> Array:
         subject = self.subject
@@ -268,10 +258,13 @@ class Fit:
             return _possible(multistart_search(self._log_density, self.subject.dimensions, lag))
 
     @property
+    def _is_costly(self) -> bool:
+        """Whether levels are fitted along a saturable course, where every draw needs a numerical solution."""
+        return bool(self.levels and self.case.given) and "vmax" in self.subject.structural
+
+    @property
     def _is_slow(self) -> bool:
-        """Whether levels are fitted along a long saturable course, where every draw is costly."""
-        is_long = bool(self.levels) and len(self.case.given) > _MOST_QUICK_DOSES
-        return is_long and "vmax" in self.subject.structural
+        return self._is_costly and len(self.case.given) > _MOST_QUICK_DOSES
 
     @property
     def _has_one_start(self) -> bool:
@@ -323,6 +316,23 @@ class Fit:
             powers = list(map(self.discount, levels))
         sides = [_SIDES[level.censored] for level in levels]
         return Likelihood([level.value for level in levels], sides, error_model, links, powers)
+
+
+class _RecordingDensity:
+    """A fit's log density. It keeps its latest draws' predictions, and their amounts at the checkpoints."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit = fit
+
+    def __call__(self, points: Array) -> Array:
+        fit, draws = self._fit, Draws(self._fit.subject, points)
+        self._predicted, self._amounts = draws.fitted_levels(fit.course), draws.known_amounts
+        total = fit.prior.log_density(points) + fit.likelihood.factors(self._predicted).sum(axis=0)
+        return np.fmax(total, -math.inf)
+
+    def simulated(self, sample: Sample) -> SimulatedSample:
+        """`sample` is of the latest draws."""
+        return SimulatedSample.of(sample, self._predicted, self._amounts)
 
 
 def _possible(modes: list[Mode]) -> list[Mode]:
