@@ -178,8 +178,8 @@ def frugal_draws(
         return FirstDraws(modes, df, components, latest, latest.error / sampler.tolerance, False)
     tolerance, size = _LAST_RESORT if lenient else sampler.unimodal_tolerance, sampler.size
     latest = sampler.draw_nonlinear(latest, size // 8)
-    for size in (*[size // 4] * (0 < share < 1 / 4), size, size, 2 * size):
-        latest = sampler.draw_nonlinear(latest, size)
+    for draws in (*[size // 4] * (0 < share < 1 / 4), size, size, 2 * size):
+        latest = sampler.draw_nonlinear(latest, draws)
         if latest.error * share <= tolerance:
             break
     return FirstDraws(modes, df, components, latest, latest.error / tolerance, False)
@@ -252,12 +252,13 @@ class _Sampler:
             return latest
         if budget < 0:
             raise PKError(
-                "the posterior of so long a course could not be computed accurately in good time, so no number "
-                "is given. Enter only its latest part, with the first dose of that marked as steady state."
+                "the posterior of so long a course could not be computed accurately in good time, so no "
+                "number is given. Enter only its latest part, with the first dose marked as steady state."
             )
         raise PKError(
-            "the posterior could not be computed accurately, so no number is given. The levels may "
-            "contradict one another or the doses: check them, or exclude the doubtful one."
+            "the posterior could not be computed accurately, so no number is given. This is a limit of "
+            "the calculation, and the record may be right. If you find no slip in the doses or levels, try "
+            "another model, or dose from the levels by hand."
         )
 
 

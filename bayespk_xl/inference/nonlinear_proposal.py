@@ -36,7 +36,8 @@ class NonlinearProposal(Proposal):
         offsets = points - self._mean
         covariance = summed_products(offsets * weights, offsets) + 1e-12 * np.eye(effects)
         variances, axes = principal_axes(covariance)
-        self._axes = np.linalg.cholesky(covariance) if in_order else (axes * np.sqrt(variances))[:, ::-1]
+        factor = np.linalg.cholesky(covariance) if in_order else (axes * np.sqrt(variances))[:, ::-1]
+        self._axes = np.asarray(factor, dtype=float)
         self._log_volume = np.log(variances).sum() / 2
         inverse = np.linalg.inv(self._axes).astype(float)
         scores, basis = product(inverse, offsets), _QuadraticBasis(effects, len(weights))
