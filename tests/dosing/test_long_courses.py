@@ -127,6 +127,8 @@ def test_a_long_saturable_sample_keeps_its_own_draws_levels_and_amounts():
 
 def test_a_long_saturable_fit_that_misses_its_accuracy_says_what_to_enter(monkeypatch):
     monkeypatch.setattr(importance_sampling, "_LAST_RESORT", 1e-9)
+    monkeypatch.setattr(importance_sampling, "_TOLERANCE", 1e-9)
+    monkeypatch.setattr("bayespk_xl.dosing.fitting.fit._MOST_DOSES_SOLVED", 1e6)
     assert "marked as steady state" in udfs.PK_ESTIMATE(*course("phenytoin", 64, seed=4, every=8), "KM")
 
 
