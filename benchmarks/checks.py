@@ -4,7 +4,9 @@
 
 alarms: how often a patient simulated from the model gets a warning or a stop about the fit.
 slips:  how often a level ten times too high or low among three is named first, or a good one blamed.
+tenfold: how often a lone level, or every level, ten times too low is stopped under the default prior.
 missing: what is said of ward patients when doses are left out of their records, or the interval changes.
+        A hole is harmful if it gets no stop or warning, and moves the clearance by over 10%.
 refits: how far reweighted leave-one-out probabilities lie from those of a new fit.
 speed:  the cost once the patient is fitted, as a ratio to the baseline.
 """
@@ -14,15 +16,17 @@ import json
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from bayespk_xl.cells.case import read_case
+from bayespk_xl.cells.case import models_from, read_case
 from bayespk_xl.dosing.checks import findings, stops
 from bayespk_xl.dosing.checks.leave_one_out import LeaveOneOut
 from bayespk_xl.dosing.checks.level_fit import level_fits
 from bayespk_xl.dosing.posterior import Posterior
+from bayespk_xl.dosing.quantities import quantity
 from bayespk_xl.errors import PKError
 from benchmarks.timing import baseline_seconds
 from tests.checks.patients import (
@@ -32,6 +36,7 @@ from tests.checks.patients import (
     blamed,
     library_patient,
     oracle_patient,
+    scaled,
     slipped,
 )
 from tests.library.data import OFF_DIALYSIS
@@ -75,6 +80,19 @@ def _slips(seeds: range, side: str, factor: float) -> float:
     return float(np.mean(results, axis=0)[0])
 
 
+def tenfold(seeds: range) -> bool:
+    print(f"{'vancomycin, stopped':32}{'the default':>14}{'Goti alone':>14}")
+    rows = {}
+    for count, factor in product((1, 3), (1, 0.1)):
+        cases = [scaled(library_patient(LIBRARY[seed % 3], seed, count), factor) for seed in seeds[::2]]
+        rows[count, factor] = [
+            np.mean([bool(stops(Posterior(replace(case, models=models_from(name))))) for case in cases])
+            for name in ("vancomycin", LIBRARY[0])
+        ]
+        print("{:32}{:14.1%}{:14.1%}".format(f"{count} levels, times {factor}", *rows[count, factor]))
+    return all(own >= goti if factor < 1 else own <= 0.05 for (_, factor), (own, goti) in rows.items())
+
+
 def missing(seeds: range) -> bool:
     right = {
         "the whole record": lambda rows: rows,
@@ -85,6 +103,7 @@ def missing(seeds: range) -> bool:
     wrong = {
         "a held dose has no row": lambda rows: [r for r in rows if r[-1] == "Given"] * _has_held(rows),
         "the last two are left out": lambda rows: rows[:-2] * (not _has_held(rows)),
+        "the second is left out": lambda rows: (rows[:1] + rows[2:]) * (not _has_held(rows)),
         "the third last is left out": lambda rows: (rows[:-3] + rows[-2:]) * (not _has_held(rows)),
         "the third and fifth last are": lambda rows: (
             [r for r in rows if r not in rows[-5:-2:2]] * (len(rows) > 7)
@@ -92,10 +111,12 @@ def missing(seeds: range) -> bool:
     }
     models = [model for model in OFF_DIALYSIS if model.startswith(("vancomycin", "gentamicin", "imatinib"))]
     patients = [simulated(models[seed % len(models)], 5 * seed) for seed in seeds]  # none has a wrong level
-    print(f"{'missing doses':32}{'patients':>10}{'stop':>8}{'warning':>9}{'note':>8}{'nothing':>9}")
+    print(
+        f"{'missing doses':32}{'patients':>10}{'stop':>8}{'warning':>9}{'note':>8}{'nothing':>9}{'harmful':>9}"
+    )
     alarmed = {}
     for name, edit in (right | wrong).items():
-        worst = []
+        worst, harmful = [], 0
         for seed, patient in zip(seeds, patients, strict=True):
             header, *rows = patient["doses"]
             is_new = name in right and name != "the whole record"
@@ -105,10 +126,17 @@ def missing(seeds: range) -> bool:
                     case = read_case(*map((_drawn_again(edited, seed) if is_new else edited).get, TABLES))
                     found = (check for check in findings(Posterior(case)) if check.code == "missing dose")
                     worst.append(next((check.severity for check in found), ""))
+                    if name in wrong and worst[-1] in ("note", ""):
+                        whole = read_case(*map(patient.get, TABLES))
+                        harmful += abs(_clearance(case) / _clearance(whole) - 1) > 0.1
         shares = [worst.count(severity) / len(worst) for severity in ("stop", "warning", "note", "")]
-        print("{:32}{:10}{:8.1%}{:9.1%}{:8.1%}{:9.1%}".format(name, len(worst), *shares))
+        print("{:32}{:10}{:8.1%}{:9.1%}{:8.1%}{:9.1%}{:9}".format(name, len(worst), *shares, harmful))
         alarmed[name] = sum(shares[:2])
     return alarmed["the whole record"] <= 0.01 and alarmed["the last two are left out"] >= 0.8
+
+
+def _clearance(case) -> float:
+    return quantity(Posterior(case), "cl").statistic()
 
 
 def _drawn_again(patient: dict, seed: int) -> dict:
@@ -183,7 +211,7 @@ def _library(seed: int, count: int):
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (alarms, slips, missing, refits, speed)}
+    parts = {part.__name__: part for part in (alarms, slips, tenfold, missing, refits, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--patients", type=int, default=200)

@@ -37,6 +37,8 @@ class Gap(NamedTuple):
     is_open: bool
     """Whether no dose has been given since."""
     is_continuous: bool = False
+    follows_load: bool = False
+    """The wait after a loading dose is often meant, so it matters only to a later level."""
 
     @property
     def due(self) -> float:
@@ -189,7 +191,7 @@ class DoseHistory:
             if following.time in self._restarts:
                 ordinary.clear()
             elif not index and dose.amount != following.amount:
-                continue  # the wait after a load is free
+                found += (gap._replace(last=dose, follows_load=True) for gap in self._gap_after_load())
             elif self._is_continuous(doses, index):
                 if following.duration > SHORT_INFUSION_HOURS and wait >= dose.duration + BAG_CHANGE_HOURS:
                     found += self._infusion_gap(dose, following.time, is_open=False)
@@ -198,6 +200,16 @@ class DoseHistory:
             elif not self.held_after(dose, following.time):
                 ordinary.append(wait)
         return [*found, *self._open_gap(list(ordinary))]
+
+    def _gap_after_load(self) -> Iterator[Gap]:
+        """What the regimen that follows a load would have given, had it started on time."""
+        load, first = self.administrations[:2]
+        if self._is_continuous(self.administrations, 1):
+            if first.time - load.time >= RECORD.continuous_hours:
+                bag = first._replace(time=load.time + load.duration - first.duration)
+                yield from self._infusion_gap(bag, first.time, is_open=False)
+        elif interval := self._broken_interval(0, ()):
+            yield from self._gap(first._replace(time=load.time), interval, first.time, is_open=False)
 
     def _missed_days(self, week: Week) -> Iterator[Gap]:
         """Among the latest doses, which are those known to keep these days."""
@@ -214,16 +226,30 @@ class DoseHistory:
     def _broken_interval(self, index: int, ordinary: Sequence[float]) -> float | None:
         """The interval that the wait after a dose breaks, if it does.
 
-        That is the one typed, or else what the last ordinary waits show, or else the waits around it.
+        That is the one typed, or else what the last ordinary waits show, or else the waits around it. Waits
+        that are all near one usual interval show that interval, since doses are seldom given on the minute.
         """
         doses = self.administrations
         dose, later = doses[index], doses[index + 1 : index + 2 + RECORD.waits_compared]
         typed = [self._typed[each.time] for each in (dose, later[0]) if each.time in self._typed]
-        around = [*_waits(doses[max(index - 1, 0) : index + 1]), *_waits(later)] if later[1:] else []
-        shown = typed or ordinary or around
-        if not shown or later[0].time - dose.time < GAP_INTERVALS * max(shown):
+        waits = self._waits_per_dose(later)
+        around = [*self._waits_per_dose(doses[max(index - 1, 0) : index + 1]), *waits] if waits else []
+        if not (shown := typed or ordinary or around):
             return None
-        return None if _is_new_regimen(dose, later, median(shown)) else median(shown)
+        interval, longest = median(shown), max(shown)
+        usual = _usual(interval)
+        if not typed and _is_like(interval, usual) and longest < RECORD.usual_within[1] * usual:
+            interval, longest = min(interval, usual), min(longest, usual)
+        if later[0].time - dose.time < GAP_INTERVALS * longest:
+            return None
+        return None if _is_new_regimen(dose, later, waits, interval) else interval
+
+    def _waits_per_dose(self, doses: Sequence[DoseEvent]) -> list[float]:
+        """Each held row has its share of a wait."""
+        return [
+            (later.time - earlier.time) / (1 + len(self.held_after(earlier, later.time)))
+            for earlier, later in pairwise(doses)
+        ]
 
     def _open_gap(self, shown: list[float]) -> Iterator[Gap]:
         case, last = self._case, self.administrations[-1]
@@ -303,10 +329,7 @@ class DoseHistory:
         interval = 0.0 if may_be_a_load else self._typed.get(last.time, 0.0)
         if not interval and doses[1:]:
             alike = list(takewhile(lambda dose: dose.amount == last.amount, doses[:-5:-1]))[::-1]
-            waits = [
-                (later.time - earlier.time) / (1 + len(self.held_after(earlier, later.time)))
-                for earlier, later in pairwise(alike if alike[1:] else doses[-2:])
-            ]
+            waits = self._waits_per_dose(alike if alike[1:] else doses[-2:])
             interval = _usual(
                 waits[-1] if waits[-1] * RECORD.same_interval < median_low(waits) else median_low(waits)
             )
@@ -337,14 +360,15 @@ def _last_cycle(doses: Sequence[DoseEvent]) -> Sequence[DoseEvent]:
     return ()
 
 
-def _is_new_regimen(dose: DoseEvent, later: Sequence[DoseEvent], interval: float) -> bool:
-    """Whether the long wait after a dose was meant. `later` are the doses after it.
+def _is_new_regimen(
+    dose: DoseEvent, later: Sequence[DoseEvent], waits: Sequence[float], interval: float
+) -> bool:
+    """Whether the long wait after a dose was meant. `later` are the doses after it, with their `waits`.
 
     It was if it comes again the next night. Unless the old interval comes back, it was also if the amount
     changes with it, or if the next wait is as long.
     """
-    wait, waits = later[0].time - dose.time, _waits(later)
-
+    wait = later[0].time - dose.time
     if wait < DAY / RECORD.same_interval and any(
         abs(start.time - dose.time - DAY) < RECORD.split_dose_hours and _is_like(each, wait)
         for start, each in zip(later, waits, strict=False)

@@ -32,7 +32,7 @@ _DOUBTED_LEVEL = (
     "{expected[0]} (90% interval {expected[1]} to {expected[2]}).",
     "{including:unless}Without it, {without:estimates}.",
     "Without it, {without:estimates}; with it, {including:estimates}.",
-    "Such a result is {slip_odds:odds} times as probable if",
+    "{strictest:By the strictest of the models, such|Such} a result is {slip_odds:odds} times as probable if",
     "{slip_odds:if}{censored:if}it is out tenfold.",
     "{slip_odds:if}{censored:unless}its decimal point has slipped.",
     "A level over {times_off} times too {high:high|low} suggests a wrong number, unit or sample.",
@@ -71,6 +71,7 @@ TEMPLATES: dict[Code, str | tuple[str, ...]] = {
     Code.IMPLAUSIBLE_LEVELS: (
         "{level:reading} is the furthest out.",
         *_FAR_FROM_TYPICAL,
+        "Such results are {slip_odds:odds} times as probable if all were entered ten times too low.",
         "Check the units of the levels and doses. Correct them, or confirm a level",
         "{advising:if},",
         *_LIFTS,

@@ -94,5 +94,11 @@ def slipped(case, seed, factor=10):
     return replace(case, levels=tuple(levels)), wrong.row
 
 
+def scaled(case, factor):
+    """The case with every measured level wrong by a factor."""
+    levels = (each if each.censored else each._replace(value=factor * each.value) for each in case.levels)
+    return replace(case, levels=tuple(levels))
+
+
 def blamed(found):
     return {check.row for check in found if check.code in ABOUT_A_LEVEL}

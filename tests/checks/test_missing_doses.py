@@ -85,6 +85,28 @@ def test_a_hole_after_the_first_dose_is_found():
     assert brief(missing(38, doses=at(0, 24, 36), levels=[[35.5, 9]])) == [("warning", 2)]
 
 
+def test_a_long_wait_after_a_load_is_queried_once_a_level_depends_on_it():
+    doses = [*at(0, amount=2000), *at(24, 36, 48)]
+    assert brief(missing(50, doses=doses, levels=[[35.5, 12]])) == [("warning", 2)]
+    assert not missing(50, doses=[*doses, *held(12)], levels=[[35.5, 12]])
+    assert not missing(50, doses=doses, levels=[[11, 14]])
+
+
+def test_a_first_bag_that_is_left_out_after_a_load_is_queried():
+    doses = [[0, 1500, 1.5], [25.5, 2000, 24], [49.5, 2000, 24]]
+    assert [row["row"] for row in missing(60, doses=doses, levels=[[30, 18]])] == [2]
+    assert not missing(60, doses=[*doses, [1.5, 2000, 24]], levels=[[30, 18]])
+
+
+@pytest.mark.parametrize(
+    "doses",
+    [at(0, 7, 16, 25, 40), [*at(0, 9), *held(24), *at(32, 40)], [*at(0, 8, 24), *held(32), *at(40)]],
+    ids=["doses not on the minute", "beside a held dose", "before a held dose"],
+)
+def test_an_untidy_record_does_not_hide_a_hole(doses):
+    assert missing(48, doses=doses, levels=[[47.5, 17]])
+
+
 @pytest.mark.parametrize("row", [[72, 1000, 1, "Due"], [6, None, None, "Held"], [None, None, None, "Held"]])
 def test_a_row_that_does_not_say_what_became_of_the_dose_does_not(row):
     assert brief(missing(100, doses=[*DOSES, row])) == [("stop", 7)]

@@ -19,6 +19,7 @@ from bayespk_xl.dosing.checks.leave_one_out import LeaveOneOut
 from bayespk_xl.dosing.checks.outlier_test import OutlierTest, outlier_test
 from bayespk_xl.dosing.checks.posterior_predictive import PosteriorPredictive
 from bayespk_xl.dosing.checks.slow_clearance import explained
+from bayespk_xl.dosing.checks.tenfold_error import tenfold_odds
 from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.quantities import quantity
 from bayespk_xl.dosing.records import Level
@@ -62,6 +63,9 @@ def _findings(posterior: Posterior, aside: Sequence[int] = (), fitted: bool = Tr
     if together and together.code == Code.IMPLAUSIBLE_LEVELS:
         yield together
         return
+    if fitted and (all_low := _all_tenfold_low(posterior)):
+        yield all_low
+        return
     if len(aside) < _MOST_SET_ASIDE:
         left_out = LeaveOneOut(posterior)
         if suspects := _suspects(posterior, left_out, fitted):
@@ -85,11 +89,13 @@ def _suspects(posterior: Posterior, left_out: LeaveOneOut, fitted: bool) -> list
         logs = np.log(ratios_to_typical(posterior.fits[0]))
         places = np.argsort(-np.abs(logs - np.median([0, *logs])), kind="stable")[:_MOST_TRIED].tolist()
     floor = 0.0 if error_model.on_log_scale else float(np.max(error_model.additive))
+    is_lenient = len(posterior.fits) > 1 or posterior.fits[0].model.wide_share > 0
+    least_odds = tenfold_odds(posterior) if fitted and is_lenient and len(levels) == 1 else 0.0
 
     def tested(place: int, refit: bool) -> list[_Suspect]:
         level = levels[place]
         predictive, log_evidence, is_rough = left_out.refitted(place) if refit else left_out[place]
-        found = outlier_test(level, predictive, len(levels))
+        found = outlier_test(level, predictive, len(levels), least_odds)
         # A wild number is spread evenly over three decades, and is beyond a limit one time in three.
         log_odds = log_evidence - math.log(3 if level.censored else 7 * (level.value + floor))
         return [_Suspect(log_odds, place, level, found, predictive, is_rough)] if found else []
@@ -129,6 +135,7 @@ def _stray_level(
         p_value=test.p_value,
         times_off=test.times_off,
         slip_odds=test.slip_odds,
+        strictest=bool(others.fits[1:]) and not others.case.fitted_levels,
         aside=tuple(aside) or None,
         rival=rivals[0] if rivals else None,
     )
@@ -152,6 +159,19 @@ def _together(posterior: Posterior) -> Finding | None:
         return Finding.of(Code.IMPLAUSIBLE_LEVELS, STOP, "levels", rows, level=furthest[0], **values)
     code = Code.UNUSUAL_PATIENT if best.of_effects >= best.total / 2 else Code.POOR_FIT
     return Finding.of(code, WARNING, "levels", **values)
+
+
+def _all_tenfold_low(posterior: Posterior) -> Finding | None:
+    """Levels in a wrong unit agree with one another, so none is an outlier."""
+    levels = posterior.case.fitted_levels
+    if len(levels) < 2 or any(level.confirmed for level in levels):
+        return None
+    if (odds := tenfold_odds(posterior)) <= OUTLIERS.stop_slip_odds:
+        return None
+    places = np.argsort(ratios_to_typical(posterior.leading), kind="stable")
+    furthest = [levels[place] for place in places if not levels[place].censored]
+    rows = (level.row for level in furthest)
+    return Finding.of(Code.IMPLAUSIBLE_LEVELS, STOP, "levels", rows, level=furthest[0], slip_odds=odds)
 
 
 def _estimates(posterior: Posterior) -> dict[str, float] | None:

@@ -50,7 +50,7 @@ def _findings(posterior: Posterior) -> Iterator[Finding]:
         gap
         for gap in history.gaps
         if gap.end - gap.last.time <= DATES.longest_gap_hours
-        and (gap.is_long or drawn > gap.due + LATE_HOURS)
+        and ((gap.is_long and not gap.follows_load) or drawn > gap.due + LATE_HOURS)
     ]
     has_no_regimen = dosing and dosing.is_given_in_courses and not dosing.protocols
     if gaps and not has_no_regimen and not is_on_dialysis(posterior):

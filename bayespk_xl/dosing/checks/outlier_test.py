@@ -26,15 +26,18 @@ class OutlierTest(NamedTuple):
     """If that makes it doubtful: how much more probable it is with a slipped decimal point."""
 
 
-def outlier_test(level: Level, predictive: PosteriorPredictive, levels: int) -> OutlierTest | None:
+def outlier_test(
+    level: Level, predictive: PosteriorPredictive, levels: int, least_odds: float = 0.0
+) -> OutlierTest | None:
     """None for an ordinary level. `levels` counts it with the others.
 
     The further off a level is, the less rare it need be. A wide error or a laboratory's limit can hide a
     slipped decimal point from that rule, so a low level is also tried at ten times its value.
+    `least_odds` is what a stricter model makes of that.
     """
     below = predictive.below(level.value)
     p_value, is_low = two_sided_p_value(level, below), below < 0.5
-    if p_value >= 0.5:
+    if p_value >= 0.5 and least_odds <= OUTLIERS.warn_slip_odds:
         return None
 
     def is_off(times: float) -> bool:
@@ -43,7 +46,7 @@ def outlier_test(level: Level, predictive: PosteriorPredictive, levels: int) -> 
         return predictive.below(level.value / times) > 0.5
 
     adjusted = p_value * levels
-    odds = _odds_of_a_slip(level, predictive) if is_low and is_off(OUTLIERS.off) else 0.0
+    odds = max(_odds_of_a_slip(level, predictive) if is_low and is_off(OUTLIERS.off) else 0.0, least_odds)
     if is_low and not level.censored and is_off(OUTLIERS.wrong_unit):
         return OutlierTest(p_value, True, times_off=OUTLIERS.wrong_unit)
     if adjusted < OUTLIERS.stop_chance_if_off and is_off(OUTLIERS.off):
