@@ -111,9 +111,7 @@ def missing(seeds: range) -> bool:
     }
     models = [model for model in OFF_DIALYSIS if model.startswith(("vancomycin", "gentamicin", "imatinib"))]
     patients = [simulated(models[seed % len(models)], 5 * seed) for seed in seeds]  # none has a wrong level
-    print(
-        f"{'missing doses':32}{'patients':>10}{'stop':>8}{'warning':>9}{'note':>8}{'nothing':>9}{'harmful':>9}"
-    )
+    print(f"{'missing doses':32}{'patients':>10}{'stop':>8}  warning    note  nothing  harmful")
     alarmed = {}
     for name, edit in (right | wrong).items():
         worst, harmful = [], 0

@@ -65,12 +65,12 @@ class Records(NamedTuple):
         )
 
     def rows(self) -> RowCounts:
-        """Levels that are excluded or pending count as set aside."""
+        """Of doses, levels and dated results. Levels that are excluded or pending count as set aside."""
         set_aside = len(self.pending) + sum([level.excluded for level in self.levels])
         used = -set_aside
         counted: set[tuple[int, str]] = set()  # one listing may serve as two tables
         for table in self.tables:
-            rows = table.rows if table.label_rows is None else table.label_rows.values()
+            rows = self._dated_rows() if table.name == "patient" else table.rows
             used += len(rows)
             if table.skipped:
                 used -= len(table.skipped.keys() & rows)
@@ -80,6 +80,11 @@ class Records(NamedTuple):
                     if aside.reason.is_of_a_record
                 }
         return RowCounts(used, set_aside + len(counted))
+
+    def _dated_rows(self) -> list[int]:
+        """Of the patient table. The others are fields, such as age and sex."""
+        table = self.tables[0]
+        return [row for row, time in zip(table.rows, self.patient_times, strict=False) if time is not None]
 
 
 def read_case(model: Any, patient: Any, doses: Any, levels: Any, terms: LocalTerms = NO_TERMS) -> Case:
@@ -156,7 +161,7 @@ def _records(models: tuple[Model, ...], patient: Any, doses: Any, levels: Any, t
         return max((time for time in times if time is not None), default=-math.inf)
 
     history = read_doses(charted, hours, last_time, model, terms)
-    refuse_stand_ins(charted.unknown, charted.drug, history, clock)
+    refuse_stand_ins(charted.unknown, charted.drug, history)
     history, basis = on_one_basis(given, history, model)
     withheld = withheld_times(charted.withheld, clock)
     return Records(about, history, results, pending, clock, withheld, tables, hours["patient"], basis)

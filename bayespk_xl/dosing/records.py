@@ -80,7 +80,7 @@ class Treatment(NamedTuple):
 
 
 class RowCounts(NamedTuple):
-    """What became of the rows of the patient's tables."""
+    """What became of the rows of doses, levels and dated results."""
 
     used: int = 0
     set_aside: int = 0

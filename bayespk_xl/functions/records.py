@@ -11,7 +11,7 @@ from bayespk_xl.functions.declaration import worksheet_function
 
 @worksheet_function
 def PK_ROW_COUNTS(case: CaseCells) -> list[list[Any]]:
-    """How many rows of the three tables were used, and how many set aside. PK_AS_READ says which and why."""
+    """How many doses, levels and dated results were used, and set aside. PK_AS_READ says which and why."""
     return [["used", "set aside"], [*(case.rows or ())]]
 
 

@@ -506,15 +506,35 @@ def test_an_unknown_medication_that_stands_in_for_the_drug_is_queried(name):
         own = ([time, 1000, 1, "vancomycin", "IV"] for time in (0, 24))
         return [[*DOSES[0], "drug", "route"], *own, *([t, mg, 1, name, route] for t, mg, route in rows)]
 
-    assert f'row 4: "{name}" may or may not be' in refusal(doses=doses((12, "1.25 g", "IV")), **V)
-    for other in ([(12, 40, "IV")], [(12, 1000, "PO")], [(12, 1000, "IV"), (23, 1000, "IV")]):
-        assert len(given(doses(*other), **V)) == 2
+    for row in ((12, "1.25 g", "IV"), (1, 500, "IV"), (24, 250, None)):
+        assert f'row 4: "{name}" may or may not be' in refusal(doses=doses(row), **V)
+    for row in ((12, 40, "IV"), (12, 1000, "PO"), (12, "1000 mL", "IV")):
+        assert len(given(doses(row), **V)) == 2
+
+
+@pytest.mark.parametrize("name", ["Keppra", "Tranexamsäure", "ACICLOVIR", "Perfalgan", "Kloxacillin"])
+def test_a_usual_medication_that_is_dosed_like_the_drug_needs_no_answer(name):
+    assert given(chart("drug", "vancomycin", name), **V) == [FIRST]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"), [("Stan", "wstrzymano"), ("药品", "头孢吡肟"), ("Item", "Zorbix"), (None, "qzx")]
+)
+def test_a_column_with_one_unknown_word_in_every_row_is_queried(header, cell):
+    assert f'its "{cell}" may be' in refusal(doses=chart(header, cell, cell), **V)
+    assert f'its "{cell}" may be' in refusal(levels=[["time", "level", header], [11, 31, cell]], **V)
+
+
+def test_an_unknown_word_does_not_matter_where_the_row_says_all():
+    doses = [["drug", "status", *DOSES[0], "Kostenstelle"], ["vancomycin", "given", *FIRST, "Chirurgie"]]
+    assert given(doses, **V) == [FIRST]
 
 
 @pytest.mark.parametrize("name", ["Креатинин", "2160-0", "Renal function"])
 def test_an_unknown_test_that_stands_in_for_creatinine_is_queried(name):
     patient = lab((0, "Creatinine", 0.9, "mg/dL"), (24, name, 2.4, "mg/dL"))
     assert "may or may not be creatinine" in refusal(patient=patient)
+    assert "row 4: " in refusal(patient=[*patient[:2], [0, name, 0.95, "mg/dL"], patient[2]])
     assert creatinine((0, name, 2.1, "mg/dL"), (24, name, 2.4, "mg/dL")) == [(0, 0.9)]
     assert creatinine((24, name, 2.4, "mmol/L")) == creatinine((24, name, 90, "mg/dL")) == [(0, 0.9)]
 

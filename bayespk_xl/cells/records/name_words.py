@@ -1,4 +1,4 @@
-"""The words that stand beside a drug's or a test's name, and the names of other drugs and tests.
+"""The words that stand beside a drug's or a test's name, and the names of other tests.
 
 No list is complete. A word that is missing here leads to a question, and never to another reading.
 """
@@ -150,18 +150,6 @@ PHRASES = tuple(
 )
 """Words that mean something together, and the one word that stands for them."""
 
-DRUG_STEMS = re.compile(
-    r"ce[fp][a-z]{4,}|[a-z]{2,}(m[iy]cin|[cs]illin|cilin|penem|oxacin|azol|c[iy]clin|planin|vancin|fungin|bactam"
-    r"|zolid|ovir|parin|olol|pril|sartan|statin|dipin|semid|azepam|zolam|setron|ason|isolon|ison|ephrin|fenac"
-    r"|profen|codon|morphon|carbamol|tidin|mab|tinib|limus|[kc]ain)[ae]?"
-)
-OTHER_DRUGS = words_of(
-    """paracetamol acetaminophen tylenol aspirin insulin morphine fentanyl propofol potassium magnesium kcl
-    warfarin apixaban digoxin amiodarone noradrenaline metamizol metformin gabapentin senna docusate lasix
-    diphenhydramine benadryl rifampicin rifampin colistin aztreonam trimethoprim bactrim zosyn tazocin
-    rocephin ancef flagyl augmentin amphotericin valproate carbamazepine levetiracetam ciclosporin
-    cyclosporine theophylline vasopressin vitamin vit leucovorin laxative antacid phenol"""
-)
 OTHER_TESTS = words_of(
     """kinase sodium natrium sodio na potassium kalium potasio chloride chlorid cl calcium kalzium calcio ca
     magnesium phosphate phosphorus phos bicarbonate hco urea urée ureum harnstoff karbamid carbamid bun

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from bayespk_xl.cells.grid import Cell, as_text
 from bayespk_xl.cells.records import name_words as lists
+from bayespk_xl.cells.records import other_drugs
 from bayespk_xl.cells.tables.reasons import Reason
 from bayespk_xl.cells.values.numbers import written
 from bayespk_xl.cells.values.units import is_unit
@@ -162,10 +163,9 @@ def analyte(text: str, names: tuple[str, ...], covariate: bool = False) -> Name:
     return Name(Match.DOUBTFUL if unknown else Match.SAME, unknown=tuple(unknown))
 
 
-def is_like_any(result: Cell, others: Iterable[Cell]) -> bool:
+def is_like_any(result: Cell, others: Iterable[Cell], ratio: float = RECORD.like_result) -> bool:
     """Whether a result is of the size of one of the others, as written."""
     own, numbers = written(result, flagged=True), (written(each, flagged=True) for each in others)
-    ratio = RECORD.like_result
     return own is not None and any(n and n.value / ratio <= own.value <= n.value * ratio for n in numbers)
 
 
@@ -201,7 +201,8 @@ def _joined_to_name(text: str, names: tuple[str, ...]) -> tuple[str, ...] | None
     code = _CODE.fullmatch(text)
     if len(text) >= 4 and (names[0].startswith(text) or (code and names[0].startswith(code[1]))):
         return ()
-    near = text[:3] == names[0][:3] and abs(len(text) - len(names[0])) <= 1 and not _is_drug(text, False)
+    is_another = _is_drug(text, False) and _root(text) != _root(names[0])
+    near = text[:3] == names[0][:3] and abs(len(text) - len(names[0])) <= 1 and not is_another
     return () if near and SequenceMatcher(None, text, names[0]).ratio() >= 0.88 else None
 
 
@@ -216,14 +217,18 @@ def _by_sound() -> dict[str, str]:
     return {_sound(each): each for each in sorted(known) if len(each) > 2}
 
 
+def _root(text: str) -> str:
+    """One spelling for thiamine, Thiamin and tiamina. A short word keeps its own."""
+    return re.sub(r"(um|[aeo])$", "", _sound(text)) if len(text) > 5 else text
+
+
 @lru_cache(maxsize=1)
-def _library_names() -> frozenset[str]:
-    return frozenset(name for drug in drug_names() for name in names_of(drug))
+def _drug_roots() -> frozenset[str]:
+    return frozenset(map(_root, other_drugs.NAMES.union(*map(names_of, drug_names()))))
 
 
 def _is_drug(text: str, by_stem: bool = True) -> bool:
-    listed = text in lists.OTHER_DRUGS or text in _library_names()
-    return listed or (by_stem and bool(lists.DRUG_STEMS.fullmatch(text)))
+    return _root(text) in _drug_roots() or (by_stem and bool(other_drugs.STEMS.fullmatch(text)))
 
 
 def _not_named(
@@ -236,6 +241,8 @@ def _not_named(
     if _NAMES_NOTHING.issuperset(words) and (words or not text) and tests.isdisjoint(words):
         return Name(Match.NAMELESS)
     rest = [each for each in words if len(each) > 1 and (each not in harmless or each in tests)]
+    if names and any(names[0] in same and not same.isdisjoint(rest) for same in other_drugs.SYNONYMS):
+        return Name(Match.DOUBTFUL)  # a brand of a drug outside the library, which may be a combination
     unknown = tuple(takewhile(lambda each: each not in tests and not _is_drug(each), rest))
     if len(unknown) < len(rest):
         return Name(Match.OTHER, unknown=unknown)

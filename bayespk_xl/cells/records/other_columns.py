@@ -2,7 +2,7 @@
 
 Such a column takes a role that the table lacks, if all that it holds fits. Any other is compared with
 the rows that are about to be used, and stops the reading if it could change one of them. Words that are not
-understood could, if they sort the rows into kinds and the table does not say what each row is.
+understood could, unless the table says what the row is, what became of it, and its route or specimen.
 """
 
 from __future__ import annotations
@@ -15,7 +15,16 @@ from bayespk_xl.cells.records import patient_words
 from bayespk_xl.cells.records.dose_words import NEGATIONS, action_of, route_of
 from bayespk_xl.cells.records.drug_rows import not_understood
 from bayespk_xl.cells.records.lab_words import state_of
-from bayespk_xl.cells.records.name_words import BLOOD, JOINING, OTHER_SPECIMENS, TIMING, words_of
+from bayespk_xl.cells.records.name_words import (
+    BLOOD,
+    JOINING,
+    METHOD,
+    OTHER_SPECIMENS,
+    PRODUCT,
+    PROTOCOL,
+    TIMING,
+    words_of,
+)
 from bayespk_xl.cells.records.names import Match, Name, words_in
 from bayespk_xl.cells.records.results import at_one_time
 from bayespk_xl.cells.tables.headers import IGNORE
@@ -39,13 +48,20 @@ _BESIDE_THE_POINT = re.compile(
 )
 """Headers of what is about the order, the staff or the place, and not about what was given or measured."""
 _DESCRIPTIVE = re.compile(
-    r"\b(site|line|access|lumen|pump|device|diluent|form|brand|manufacturer|flags?|interpretation|method"
+    r"\b(site|line|access|lumen|pump|device|diluent|manufacturer|flags?|abn|interpretation|method"
     r"|instrument|analy[sz]er|lab|laboratory|tech\w*|staff|rn|pharmacist|doctor|physician|clinician|author"
-    r"|entered|checked|verified|phlebotomist|collector|drawn|order|lot"
+    r"|entered|checked|verified|phlebotomist|collector|drawn|lot|encounter|visit|source|record|study|cohort|course"
     r"|sign(ed|ature?)|service|team|unit|floor|hospital|facility|clinic|day|weekday|shift|timing|sample type"
-    r"|handzeichen|pflege\w*|arzt|station|einsender|soignant|infirmier\w*|door|afdeling|avdelning|enfermer\w)\b"
+    r"|handzeichen|pflege\w*|arzt|station|einsender|soignant|infirmier\w*|door|afdeling|avdelning|enfermer\w"
+    r"|aanvrager|prescripteur|demandeur|laboratoire|labor|bestallare|signatur|servicio|cama|reparto"
+    r"|(patient|pt) class)\b"
 )
-"""Headers under which words may differ from row to row, and not be understood, without changing a row."""
+"""Headers under which words need not be understood."""
+_OF_AN_ITEM = re.compile(
+    r"\b(order|brand|form|panel|battery|profile|description|class|category|group|name)\b"
+)
+"""Headers under which words may say what was given or measured, but not what became of it."""
+_SERIAL = re.compile(r"\b(?![\w:/#-]*[a-z]{5})[a-z:/#-]*\d[a-z\d:/#-]*", re.I | re.A)
 _OF_AN_OMISSION = re.compile(
     r"\b(not (given|admin\w*|done)|omi(ssion|tted)|withh[eo]ld|hold(?! (if|for|when|param))|held|refus\w+)\b"
 )
@@ -63,7 +79,7 @@ _OF_ANOTHER_TIME = re.compile(
     r"order|enter|stor|record|chart|document|updat|modif|verif|result|report|receiv|print|"
     r"sign|admit|admission|birth|dob|discharg|expir|creat|fil|plan|next|last"
 )
-_WHEN = TIMING | {"dose"}
+_HARMLESS = JOINING | TIMING | PROTOCOL | PRODUCT | BLOOD | METHOD
 _PLAINLY_GIVEN = frozenset(("given", "bag"))
 _NO_CHANGE = frozenset((None, "given", "signed", "started", "bag", "completed", "verify"))
 
@@ -204,12 +220,11 @@ def _doubts(
     if _divides_by_answer(table, column, texts):
         yield next(i for i, text in enumerate(texts) if text), "status" if of_doses else "exclude"
     yield from ((index, "status") for index in _by_header(table, column, texts))
-    if role := _may_hold(table, column, texts, name_of):
-        yield next(i for i, text in enumerate(texts) if word(text) != word(texts[0])), role
     if not of_doses and any("corrected" in map(state_of, word(text).split()) for text in texts):
         yield from ((index, "status") for group in at_one_time(table) if group[1:] for index in group)
     if _completes_the_dates(table, texts) or _may_be_the_time(table, column, texts):
         yield from ((index, "time") for index in range(len(texts)))
+    yield from _unknown_words(table, column, texts, name_of)
 
 
 def _by_header(table: Table, column: OtherColumn, texts: Sequence[str]) -> Iterator[int]:
@@ -224,25 +239,64 @@ def _by_header(table: Table, column: OtherColumn, texts: Sequence[str]) -> Itera
         yield from range(len(texts) * (are_codes and not _is_wide(table)))
 
 
-def _may_hold(table: Table, column: OtherColumn, texts: Sequence[str], name_of: NameOf | None) -> str | None:
-    """The role that the table lacks, if the column's words are not understood and differ between rows."""
+def _unknown_words(
+    table: Table, column: OtherColumn, texts: Sequence[str], name_of: NameOf | None
+) -> Iterator[tuple[int, str]]:
+    """The rows where the column has words that are not understood, each with a role that it lacks."""
+    header = word(column.header)
+    if (
+        column.key
+        or _is_wide(table)
+        or _is_remark(column)
+        or _DESCRIPTIVE.search(header)
+        or _is_covariate(column)
+    ):
+        return
+    unknown = {text for text in set(texts) if not _is_understood(text, name_of)}
+    roles = _open_roles(table, column, texts, name_of) if unknown else {}
+    if _OF_AN_ITEM.search(header):
+        roles = {role: rows for role, rows in roles.items() if role not in ("status", "specimen")}
+    for role, rows in roles.items():
+        indices = [index for index in rows if texts[index] in unknown]
+        yield from ((index, role) for index in sorted(indices, key=lambda index: texts[index] == texts[0]))
+
+
+def _open_roles(
+    table: Table, column: OtherColumn, texts: Sequence[str], name_of: NameOf | None
+) -> dict[str, Sequence[int]]:
+    """What the table does not say, each with the rows of which it does not."""
+    rows = range(len(texts))
     named = not table.columns.keys().isdisjoint(("drug", "test"))
-    kinds = set(map(word, texts))
-    if (named and "status" in table.columns) or len(kinds) < 2 or _is_wide(table) or column.key:
-        return None
-    if _is_remark(column) or _DESCRIPTIVE.search(word(column.header)) or _is_covariate(column):
-        return None
-    if not all(kinds) or any(re.search(r"\d", kind) for kind in kinds):
-        return None
-    if all(_is_understood(text) or (name_of and name_of(text).match is Match.SAME) for text in texts):
-        return None
-    return "status" if "status" not in table.columns else "drug" if table.name == "doses" else "test"
+    if table.name == "doses":
+        ways = zip(*map(table.cells, ("route taken", "duration", "end", "rate")), strict=True)
+        unrouted = [index for index, cells in enumerate(ways) if not any(cells)]
+        return {
+            "status": rows if "status" not in table.columns else (),
+            "drug": () if named else rows,
+            "route": unrouted,
+        }
+    heading = table.headings.get("level")
+    named = named or bool(name_of and heading and name_of(heading.text).match is Match.SAME)
+    if named and len(column.cells) > len(rows) and len({word(cell) for cell in column.cells.values()}) == 1:
+        return {}  # what is said of every test in a listing tells none apart
+    differ = len(set(map(word, texts)) - {""}) > 1
+    return {
+        "status": rows if "status" not in table.columns else (),
+        "test": () if named else rows,
+        "specimen": rows if differ and "specimen" not in table.columns else (),
+    }
 
 
-def _is_understood(text: str) -> bool:
-    """Whether the other rules can judge it."""
-    is_listed = action_of(text) or state_of(text) or route_of(text) or word(text) in YES_NO or _is_unit(text)
-    return bool(is_listed) or _is_specimen(text) or _WHEN.issuperset(word(text).split())
+def _is_understood(text: str, name_of: NameOf | None) -> bool:
+    """Whether the other rules can judge it, or it is a number, a time or a serial number."""
+    if action_of(text) or state_of(text) or route_of(text) or word(text) in YES_NO or _is_unit(text):
+        return True
+    if name_of and name_of(text).match in (Match.SAME, Match.OTHER):
+        return True
+    if not text or _is_specimen(text) or written(text, flagged=True) or stamp(text):
+        return True
+    words = words_in(_SERIAL.sub(" ", text))
+    return _HARMLESS.issuperset(words) and bool(words_in(text) or re.search(r"\d", text))
 
 
 def _other_names(table: Table, texts: Sequence[str], name_of: NameOf, remark: bool) -> Iterator[int]:

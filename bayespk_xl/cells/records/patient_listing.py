@@ -20,6 +20,7 @@ from bayespk_xl.cells.tables.table import NOTHING, Table, as_column
 from bayespk_xl.cells.values.numbers import written
 from bayespk_xl.cells.values.units import unit_key
 from bayespk_xl.cells.values.words import word
+from bayespk_xl.dosing.thresholds import RECORD
 from bayespk_xl.errors import PKError
 
 _OF_A_LISTING = ("test", "result", "unit", "time", "date", "status", "specimen", "exclude")
@@ -130,14 +131,19 @@ def _spread_tests(table: Table, known: Labels, terms: LocalTerms) -> None:
 
 
 def _refuse_stand_ins(table: Table, unknown: Iterable[list[int]], units: Sequence[Cell]) -> None:
-    """Stop at an unknown test with a creatinine's unit and size, if it is never reported beside one."""
+    """Stop at an unknown test with a creatinine's unit and size, unless it differs from one beside it."""
     creatinine, results = table.columns["creatinine"], table.columns["result"]
-    beside = {i for group in at_one_time(table) if any(creatinine[j] for j in group) for i in group}
+    beside = {
+        i: [creatinine[j] for j in group if creatinine[j]] for group in at_one_time(table) for i in group
+    }
     keys = [unit_key(as_text(unit)) for unit in units]
-    for index in (index for indices in unknown if beside.isdisjoint(indices) for index in indices):
-        same_unit = (cell for cell, key in zip(creatinine, keys, strict=True) if key == keys[index])
-        if is_like_any(results[index], same_unit):
-            raise not_understood(table, index, "test", "creatinine", Name(Match.UNKNOWN))
+    for indices in unknown:
+        if any(beside[i] and not is_like_any(results[i], beside[i], RECORD.same_result) for i in indices):
+            continue
+        for index in (index for index in indices if not beside[index]):
+            same_unit = (cell for cell, key in zip(creatinine, keys, strict=True) if key == keys[index])
+            if is_like_any(results[index], same_unit):
+                raise not_understood(table, index, "test", "creatinine", Name(Match.UNKNOWN))
 
 
 def _is_in_doubt(table: Table, index: int, text: str, name: Name) -> bool:

@@ -25,14 +25,14 @@ def withheld_times(rows: Table | None, clock: Clock) -> WithheldTimes:
         return WithheldTimes()
     times, stopped = set(), set()
     for index, action in enumerate(rows.cells("action")):
-        if (hours := row_time(rows, index, clock)) is not None:
+        if (hours := _row_time(rows, index, clock)) is not None:
             times.add(hours)
             if action in ("stop", "discontinued"):
                 stopped.add(hours)
     return WithheldTimes(tuple(sorted(times)), tuple(sorted(stopped)))
 
 
-def row_time(rows: Table, index: int, clock: Clock) -> float | None:
+def _row_time(rows: Table, index: int, clock: Clock) -> float | None:
     """Of a row that is set aside. It needs no time that can be read, and has no say in how the others are."""
     with suppress(PKError):
         (time,) = time_column(rows.one_row(index), "time", "date").values
