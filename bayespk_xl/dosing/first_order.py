@@ -17,10 +17,11 @@ from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
-from bayespk_xl.kinetics.inputs import Regimen
+from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 
 
 class FirstOrder(NamedTuple):
+    dose: DoseEvent
     levels: tuple[Level, Level]
     half_life: float
     peak: float
@@ -30,6 +31,10 @@ class FirstOrder(NamedTuple):
     auc24: float | None = None
     """These need the regimen that the levels were drawn on."""
     is_first_dose: bool = False
+
+    def level(self, hours: float) -> float:
+        """So long after the dose began."""
+        return self.peak * math.exp(-math.log(2) * (hours - self.dose.duration) / self.half_life)
 
 
 def first_order(case: Case) -> FirstOrder | None:
@@ -49,11 +54,11 @@ def first_order(case: Case) -> FirstOrder | None:
     exponent = rate * (early.time - dose.time - dose.duration)
     if exponent > 5:  # the line would be extended far beyond what the levels show
         return None
-    found = FirstOrder((early, late), math.log(2) / rate, early.value * math.exp(exponent))
+    found = FirstOrder(dose, (early, late), math.log(2) / rate, early.value * math.exp(exponent))
     regimen = history.regimen_before(early.time) or history.present
     if not regimen or is_continuous(regimen) or regimen.interval <= dose.duration:
         return found
-    trough = found.peak * math.exp(-rate * (regimen.interval - dose.duration))
+    trough = found.level(regimen.interval)
     if is_first := not (index or dose.every):
         filling = -math.expm1(-rate * dose.duration) / (rate * dose.duration) if dose.duration else 1.0
         auc24 = daily(regimen) / (rate * dose.amount * filling / found.peak)

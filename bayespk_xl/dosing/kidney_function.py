@@ -26,6 +26,8 @@ class KidneyInjury(NamedTuple):
     """The time of `before`."""
     latest: float
     """The latest result, which may be later than `after`."""
+    baseline: float
+    """The lowest result that the rise may be counted from."""
 
 
 def kidney_injury(case: Case) -> KidneyInjury | None:
@@ -51,6 +53,7 @@ def kidney_injury(case: Case) -> KidneyInjury | None:
                 (after - before) / max(when - since, KIDNEYS.shortest_rise_hours),
                 since,
                 latest,
+                before,
             )
             for since, before in results[
                 bisect_left(results, when - KIDNEYS.ratio_hours, key=lambda r: r[0]) : end
@@ -58,7 +61,7 @@ def kidney_injury(case: Case) -> KidneyInjury | None:
             if held >= _RATIO * before or (held - before >= _RISE and when - since <= KIDNEYS.rise_hours)
         ]
         if rises:
-            return max(rises, key=lambda rise: rise.rate)
+            return max(rises, key=lambda rise: rise.rate)._replace(baseline=min(r.before for r in rises))
     return None
 
 

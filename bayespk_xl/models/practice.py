@@ -49,12 +49,14 @@ class Practice:
     no_chance: float
     clear_gain: float
     clear_risk: float
+    tolerated_miss: float
     much_excess: float
     little_gain: float
     alarming_chance: float
     aversion_to_excess: float
     aversion_to_drug: float
     cost_of_each_dose: float
+    cost_of_frequent_doses: float
     cost_of_shifting_times: float
     cost_of_new_interval: float
     cost_of_large_dose: float
@@ -69,7 +71,6 @@ class Practice:
     first_level_by_hours: float
     level_after_change_hours: float
     routine_level_hours: float
-    extrapolated_share: float
     first_dose_per_kg: float
     first_interval: float
     dose_tolerance: float

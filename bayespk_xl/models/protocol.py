@@ -172,6 +172,28 @@ class FirstRegimen:
 
 
 @dataclass(frozen=True)
+class IntervalNomogram:
+    """Straight lines of level against time after a first dose. A level under a line gets its interval.
+
+    >>> lines = IntervalNomogram("Example", 7, (6, 14), ((24, 8, 2), (36, 11, 3)), "")
+    >>> lines.interval(10, 4.9), lines.interval(10, 5), lines.interval(10, 7)
+    (24, 36, None)
+    """
+
+    name: str
+    dose_per_kg: float
+    hours: tuple[float, float]
+    """From the start of the dose."""
+    lines: tuple[tuple[float, float, float], ...]
+    """The interval, and the level at each of the two times."""
+    source: str
+
+    def interval(self, hours: float, level: float) -> float | None:
+        share = (hours - self.hours[0]) / (self.hours[1] - self.hours[0])
+        return next((h for h, early, late in self.lines if level < early + share * (late - early)), None)
+
+
+@dataclass(frozen=True)
 class Interaction:
     """Another drug, which multiplies the model's parameters while the patient is on it."""
 
@@ -210,6 +232,7 @@ class Protocol:
     """The limits that are this project's cautious choice. The rest follow hospital protocols."""
     first_regimens: tuple[FirstRegimen, ...] = ()
     """Any row that applies will do."""
+    interval_nomogram: IntervalNomogram | None = None
     indication: str = ""
     """Blank for the drug's default."""
     strategy: str = ""

@@ -9,9 +9,10 @@ from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.safety import Rule
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.kidney_function import kidney_injury
-from bayespk_xl.dosing.regimens import daily
+from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.report.dialysis import status_text
 from bayespk_xl.report.formats import measure_text, regimen_text, spread_text
+from bayespk_xl.report.reasons import reasons_text
 from bayespk_xl.report.record import when_drawn
 from bayespk_xl.report.templates import Words
 
@@ -19,16 +20,19 @@ from bayespk_xl.report.templates import Words
 def assessment(advised: Recommendation) -> str:
     case, latest = advised.case, advised.choice.safety.latest
     if latest:
-        level = (
-            Words(case)("Level {level:reading}", level=latest.level) + f"{when_drawn(case, latest.level)}."
-        )
+        recent = [each for each in case.fitted_levels[-2:] if latest.level.time - each.time < DAY]
+        readings = (Words(case).reading(each) + when_drawn(case, each) for each in recent)
+        level = f"Level{'s' * bool(recent[1:])} {' and '.join(readings)}."
+    elif len(given := dose_history(case).given) == 1 and not given[0].every:
+        level = Words(case)("One dose so far: {dose:dose} at {dose.time:time}. No level yet.", dose=given[0])
     else:
-        level = "No level yet." if dose_history(case).given else "No dose has been given yet."
+        level = "No level yet." if given else "No dose has been given yet."
     dialysis = ""
     if case.dialysis.kind != "no":
         dialysis = f"{'After' if case.dialysis.has_stopped else 'On'} {status_text(case)}."
+    read = reasons_text((each for each in advised.remarks if each.code == Code.NOMOGRAM), case)
     injury = "Creatinine shows acute kidney injury." * bool(kidney_injury(case))
-    return " ".join(filter(None, (dialysis, level, _exposure(advised), injury)))
+    return " ".join(filter(None, (dialysis, level, read, _exposure(advised), injury)))
 
 
 def chance_meaning(advised: Recommendation) -> str:
@@ -43,6 +47,8 @@ def chance_meaning(advised: Recommendation) -> str:
         meaning = "Hardly any patient with this record would be on target."
     if option.within >= advised.choice.policy.practice.sure_chance:
         return ""
+    if option.above > 0.5 and advised.outranks_chances:
+        return f"{meaning} That is the model alone: the protocol and measured levels count for more."
     if max(option.below, option.above) > 0.5:
         return f"{meaning} A level will show how far off this one is."
     cure = ("A first level", "A second level", "Another level")[min(count, 2)]
@@ -61,9 +67,11 @@ def _exposure(advised: Recommendation) -> str:
         return "The first regimen rests on the patient's size, age and kidneys, and not on a level."
     if not advised.withheld and (hold := advised.transition.hold):
         if hold.due > hold.level.time:
-            return "Too much will be left when the next dose is due."
+            return "The fit expects too much to be left when the next dose is due."
         return "That is too high for a further dose."
     present = choice.present
+    if choice.reading:
+        return ""
     if not present:
         return _course(advised)
     targets, (floor, ceiling) = choice.policy.targets_of(present.regimen), choice.policy.trough_range
@@ -77,7 +85,7 @@ def _exposure(advised: Recommendation) -> str:
     if latest := latest if is_overruled else choice.strategy.deciding_level():
         verdict = "low" if latest.is_below(floor) else "high" if latest.is_above(ceiling) else "in range"
         return f"{lead} that trough is {verdict}, and it counts for more than the model's forecast."
-    shown = targets if present.above > max(present.within, present.below) else targets[:1]
+    shown = targets if present.above > 0.5 else targets[:1]
     expected = (
         f"{measure_text(each)} "
         + spread_text(choice.assessor.spread(each.measure, present.regimen, each.hours), each.measure, model)
@@ -129,8 +137,9 @@ def _course(advised: Recommendation) -> str:
 
 
 def _verdict(option: Option) -> str:
+    """With no chance above a half, the median is in range."""
     chances = {"on target": option.within, "too low": option.below, "too high": option.above}
     likeliest = max(chances, key=lambda each: chances[each])
     if chances[likeliest] > 0.5:
         return f"is {'very likely' if chances[likeliest] > 0.9 else 'probably'} {likeliest}"
-    return "may well be on target, but is uncertain" if likeliest == "on target" else f"may be {likeliest}"
+    return "is on target at the best estimate"

@@ -228,9 +228,10 @@ TEMPLATES: dict[Code, str | tuple[str, ...]] = {
     Code.KIDNEY_INJURY: (
         "Creatinine rose from {rise.before:creatinine} to {rise.after:creatinine} between {rise.since:time} "
         "and {rise.when:time}, which meets the definition of acute kidney injury.",
+        "The baseline was {baseline:creatinine}.",
         "The latest is {latest:creatinine}.",
-        "Clearance may be lower than estimated, and still falling. Decide one dose at a time, and draw a "
-        "level within 24 h.",
+        "Clearance may still be falling. Decide one dose at a time, with a level within 24 h. Review the "
+        "need for this drug, and for any other nephrotoxin.",
     ),
     Code.RENAL_REPLACEMENT: (
         "{model} does not follow this patient's renal replacement, so its forecasts are rough, and no dose "

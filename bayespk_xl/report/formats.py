@@ -140,5 +140,5 @@ def spread_text(spread: Sequence[float], measure: str, model: Model) -> str:
     median, low, high = (value * scale for value in spread)
     if median == math.inf:
         return NO_STEADY_STATE
-    ends = f"to {figure(high)}" if high < math.inf else "upwards: it may never level off"
-    return f"{figure(median)}{unit} (90% interval {figure(low)} {ends})"
+    ends = f"to {figure(high, 2)}" if high < math.inf else "upwards: it may never level off"
+    return f"{figure(median, 2 if median < 10 else 3)}{unit} (90% interval {figure(low, 2)} {ends})"

@@ -7,6 +7,7 @@ import math
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.transition import Action
+from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY, is_continuous
 from bayespk_xl.errors import PKError
@@ -44,7 +45,8 @@ def without_a_plan(advised: Recommendation, error: PKError) -> tuple[str, str]:
     return NO_ADVICE, f"{reasons_text(advised.choice.alerts, advised.case)} {error_text(error)}".lstrip()
 
 
-def summary(advised: Recommendation) -> str:
+def summary(advised: Recommendation, has_follow_up: bool = False) -> str:
+    """Where the follow-up is given beside it, it sets no second time for the level."""
     case, reasons = advised.case, advised.leading
     if advised.on_dialysis:
         return dialysis_summary(advised, advised.on_dialysis)
@@ -58,28 +60,41 @@ def summary(advised: Recommendation) -> str:
     cautions = "; it ".join(reason_text(each, case) for each in reasons if each.code in CAUTIONS)
     caution = f"CAUTION: this regimen {cautions}." * bool(cautions)
     after = said(*set(Code) - {Code.HOLD, *CAUTIONS, *_BEFORE_ORDER})
+    order = _order(advised, has_follow_up)
     if advised.transition.hold:
-        parts = said(Code.HOLD), _order(advised), said(Code.WAS_STOPPED), caution, after
+        parts = said(Code.HOLD), order, said(Code.WAS_STOPPED), caution, after
     else:
-        parts = said(Code.WAS_STOPPED), caution, said(Code.OVERDUE), _order(advised), after
+        parts = said(Code.WAS_STOPPED), caution, said(Code.OVERDUE), order, after
     return " ".join(filter(None, parts))
 
 
-def _order(advised: Recommendation) -> str:
+def _order(advised: Recommendation, has_follow_up: bool) -> str:
     transition, policy = advised.transition, advised.choice.policy
     doses = transition.coming + transition.undecided
     weight = policy.covariates.get("weight") if policy.group in ("neonates", "children") else None
+    waits = transition.is_hold or transition.resume_below < math.inf
     return Words(advised.case, weight)(
-        _waiting(advised) if transition.is_hold or transition.resume_below < math.inf else _giving(advised),
+        _waiting(advised) if waits else _giving(advised) + _review(advised) * (not has_follow_up),
         regimen=advised.option.regimen,
         dose=doses[0] if doses else None,
         start=transition.start,
         second=doses[1].time if doses[1:] else None,
         low=transition.resume_below,
         by=transition.level_by,
+        due=_left_out(advised),
         hours=transition.start - advised.case.now,
         days=policy.practice.longest_hold_hours / DAY,
     )
+
+
+def _left_out(advised: Recommendation) -> float | None:
+    """When the old order's next dose is due, if the plan has none until well after."""
+    policy, history = advised.choice.policy, dose_history(advised.case)
+    if not (policy.present and history.given) or policy.on_infusion or history.stopped_at is not None:
+        return None
+    due, slack = history.next_due(policy.present), policy.practice.slack(policy.present.interval)
+    is_left_out = advised.case.now - slack <= due < advised.transition.start - slack
+    return advised.choice.ward_times.nearest_hour(due) if is_left_out and due > advised.case.now else None
 
 
 def _is_one_dose(advised: Recommendation) -> bool:
@@ -97,10 +112,17 @@ def _waiting(advised: Recommendation) -> str:
         else "change to"
     )
     then = "give one dose of {dose:dose}" if _is_one_dose(advised) else f"{verb} {{regimen:regimen}}"
+    is_injured = _is_one_dose(advised) and kidney_injury(advised.case)
     if transition.hold and not transition.coming:
         return "Measure daily until it is under {low:level}, which may take over {days:g} days."
+    if transition.hold and is_injured:
+        return (
+            "Measure daily. Once it is under {low:level}, decide on a single dose with that day's "
+            "creatinine: at most {dose:dose}, and not before {start:time}."
+        )
     if transition.hold:
-        return f"Measure daily, and once it is under {{low:level}}, {then}: probably at {{start:time}}."
+        once = "Once" if transition.start <= advised.case.now + DAY else "Measure daily, and once"
+        return f"{once} it is under {{low:level}}, {then}: probably at {{start:time}}."
     if not transition.coming:
         return (
             "Hold. The level is not expected to fall to {low:level} or less within {days:g} days. Give no "
@@ -114,10 +136,28 @@ def _waiting(advised: Recommendation) -> str:
         )
     if transition.infusing and is_continuous(regimen):
         return f"Check a level now. If it is {{low:level}} or less, {then}. If not, stop the infusion."
+    if verb == "change to" and not (transition.infusing or _is_one_dose(advised)):
+        return (
+            f"Change to {{regimen:regimen}}.{_leave_out(advised)} Check a level before the next dose. "
+            "If it is {low:level} or less, give that dose {start:when}. If not, hold."
+        )
     return (
         f"{'Stop the infusion, and check' if transition.infusing else 'Check'} a level before the next dose. "
         f"If it is {{low:level}} or less, {then} {{start:when}}. If not, hold."
-    )
+    ) + " Decide each later dose with a new level and creatinine." * _is_one_dose(advised)
+
+
+def _leave_out(advised: Recommendation) -> str:
+    return " Leave out any dose ordered for {due:time}." * (_left_out(advised) is not None)
+
+
+def _review(advised: Recommendation) -> str:
+    transition = advised.transition
+    if transition.course_doses or _is_one_dose(advised):
+        return ""
+    if transition.undecided or kidney_injury(advised.case):
+        return " Review it with a level and creatinine within 24 h."
+    return " Check a level by {by:time}." * (transition.level_by < math.inf)
 
 
 def _giving(advised: Recommendation) -> str:
@@ -144,30 +184,24 @@ def _giving(advised: Recommendation) -> str:
             else then
         )
         return f"{stop}{lead} one dose of {{dose:dose}} {{start:when}}. {then}"
-    review = " Check a level by {by:time}." * (transition.level_by < math.inf)
-    if transition.undecided or kidney_injury(advised.case):
-        review = " Review it with a level and creatinine within 24 h."
-    if transition.retimed:
-        moved = transition.coming[1 : transition.retimed + 1]
-        times = ", ".join(advised.case.clock.ward_text(dose.time) for dose in moved)
-        review = f" To move off the night hours, give doses at {times}, then keep the interval.{review}"
+    if transition.infusing and is_continuous(option.regimen) and action != Action.CONTINUE:
+        if transition.first:
+            return "Give an extra dose of {dose:dose} {start:when}, then run {regimen:regimen}."
+        return "Change the rate of the running infusion {start:when}, to {regimen:regimen}."
     if transition.first:
         then = "then {regimen:regimen} " + (
             "straight after it" if is_continuous(option.regimen) else "from {second:time}"
         )
-        return f"{stop}Give a {transition.first} of {{dose:dose}} {{start:when}}, {then}.{review}"
+        return f"{stop}Give a {transition.first} of {{dose:dose}} {{start:when}}, {then}."
     is_moved = (
         transition.coming[1:]
         and abs(transition.coming[1].time - transition.start - option.regimen.interval) > 0.01
     )
-    after = ", with the next at {second:time}" * bool(is_moved and not transition.retimed)
+    after = ", with the next at {second:time}" * bool(is_moved)
     if action == Action.CONTINUE:
-        return (
-            "Continue {regimen:regimen}."
-            + f" The next dose is due {{start:when}}{after}." * (not transition.infusing)
-            + review
-        )
-    verb = (
-        "Start" if action == Action.START else "Change to" if advised.choice.policy.present else "Follow with"
-    )
-    return f"{stop}{verb} {{regimen:regimen}}, beginning {{start:when}}{after}.{review}"
+        due = f" The next dose is due {{start:when}}{after}." * (not transition.infusing)
+        return f"Continue {{regimen:regimen}}.{due}"
+    verb = "Change to" if advised.choice.policy.present else "Follow with"
+    if action == Action.START:
+        verb = "Restart with" if transition.past else "Start"
+    return f"{stop}{verb} {{regimen:regimen}}, beginning {{start:when}}{after}.{_leave_out(advised)}"

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Container
+
+from bayespk_xl.dosing.choice.follow_up import needed_by
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.report.templates import Words
@@ -36,6 +40,8 @@ _PURPOSES = {
     Purpose.PROTOCOL: "As the protocol sets.",
     Purpose.TOO_SOON: "Not advised: it falls during or just after a dose.",
 }
+_FOR_THE_PHARMACIST = (Purpose.GAIN, Purpose.DEADLINE, Purpose.LITTLE_GAIN, Purpose.WITHIN_A_DAY)
+"""These help to choose among times. An order names one."""
 
 
 def sample_text(advised: Recommendation, sampling: Sampling) -> str:
@@ -43,15 +49,17 @@ def sample_text(advised: Recommendation, sampling: Sampling) -> str:
     return ", ".join(filter(None, ("the morning round" * sampling.on_round, kind)))
 
 
-def purpose_text(advised: Recommendation, sampling: Sampling, morning: float | None) -> str:
+def purpose_text(
+    advised: Recommendation, sampling: Sampling, morning: float | None, unsaid: Container[Purpose] = ()
+) -> str:
     """The first time also says what is awaited, and what is not known."""
     if sampling.gain is None or sampling.purpose in (None, Purpose.TOO_SOON, Purpose.LAST_DOSE):
         return _PURPOSES[sampling.purpose] if sampling.purpose else ""
     case, now, transition = advised.case, advised.choice.leader.within, advised.transition
     awaited = [each.time for each in case.pending if each.time <= case.now]
     sentences = {
-        _PURPOSES[sampling.purpose]: sampling.purpose != Purpose.DEADLINE
-        or sampling.time < transition.level_by,
+        _PURPOSES[sampling.purpose]: sampling.purpose not in unsaid
+        and (sampling.purpose != Purpose.DEADLINE or sampling.time < transition.level_by),
         "Repeat it daily during the hold.": transition.is_hold,
         "The result from {awaited:time} is still awaited.": awaited,
         "The times are hours, so the morning round is not known.": morning is None
@@ -62,9 +70,25 @@ def purpose_text(advised: Recommendation, sampling: Sampling, morning: float | N
 
 
 def next_level_text(advised: Recommendation, morning: float | None) -> str:
-    """The best time and why, or nothing where there is no dose or protocol to follow."""
+    """The best time and what the ward must know of it. Nothing where there is no dose or protocol."""
     if advised.withheld and not advised.next_level:
         return ""
     best = advised.next_levels(morning)[0]
     when = "now" if best.time <= advised.case.now else Words(advised.case).time(best.time)
-    return f"{when} ({sample_text(advised, best)}). {purpose_text(advised, best, morning)}".rstrip()
+    why = purpose_text(advised, best, morning, unsaid=_FOR_THE_PHARMACIST)
+    parts = f"{when} ({sample_text(advised, best)}).", why, _wait(advised, best)
+    return " ".join(filter(None, parts))
+
+
+def _wait(advised: Recommendation, sampling: Sampling) -> str:
+    """Whether a dose waits for the result."""
+    if advised.withheld or advised.transition.level_first or advised.transition.course_doses:
+        return ""
+    policy = advised.choice.policy
+    limit = policy.hold_levels[1]
+    if (dose := needed_by(advised, sampling.time)) == math.inf or limit == math.inf:
+        unless = ", unless creatinine has risen" * (limit < math.inf and policy.safety.cleared_by_kidneys)
+        return f"Give that dose without waiting for the result{unless}." * (sampling.sample == Sample.TROUGH)
+    if sampling.sample == Sample.TROUGH:
+        return Words(advised.case)("Wait for the result, and give no dose if it is over {x:level}.", x=limit)
+    return Words(advised.case)("The result must be seen before the dose at {dose:time}.", dose=dose)

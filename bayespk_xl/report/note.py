@@ -12,10 +12,13 @@ from bayespk_xl.dosing.checks import Finding, Severity, findings
 from bayespk_xl.dosing.choice.follow_up import follow_up
 from bayespk_xl.dosing.choice.reasons import Code, Reason
 from bayespk_xl.dosing.choice.recommendation import Recommendation, require_as_of
+from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
+from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY
 from bayespk_xl.report.assessment import assessment, chance_meaning
 from bayespk_xl.report.findings import finding_text
+from bayespk_xl.report.formats import listed
 from bayespk_xl.report.headline import summary
 from bayespk_xl.report.next_level import next_level_text
 from bayespk_xl.report.plan import Kind, Line, plan_lines
@@ -25,6 +28,9 @@ from bayespk_xl.report.templates import Words
 
 _BLANK = "_" * 20
 _EXPECTED = ("predicted", "next 24 h", "hand calculation", "advice")
+_PROTOCOL = (Code.PROTOCOL, Code.FIRST_REGIMEN, Code.FIRST_INTERVAL, Code.MONITORING)
+_ELSEWHERE = (Code.STOP, Code.CONFIRMED, Code.NOMOGRAM, *_PROTOCOL)
+_NOT_IN_A_HOLD = (Code.BOUND_BY, Code.BINDING_LIMIT, Code.POOR_CHANCE, Code.INFUSION_GAIN)
 
 
 def note(advised: Recommendation, policy: str = "", morning: float | None = None) -> list[str]:
@@ -40,8 +46,8 @@ def note(advised: Recommendation, policy: str = "", morning: float | None = None
     heading = "PROPOSED PLAN" if is_proposed else "PLAN"
     parts = (
         _heading(advised),
-        [f"ASSESSMENT: {assessment(advised)}", f"{heading}: {summary(advised)}"],
-        [*_follow_up(advised, morning), *_remarks(advised, lines)],
+        [f"ASSESSMENT: {assessment(advised)}", f"{heading}: {summary(advised, has_follow_up=True)}"],
+        [*_dose_times(advised), *_follow_up(advised, morning), *_remarks(advised, lines)],
         [f"Comment: {details['comment']}"] if details.get("comment") else [],
         _expected(advised, lines),
         [*values_used(advised), *record_lines(case), *_basis(advised, lines, policy)],
@@ -77,6 +83,16 @@ def _days_since(case: Case, time: float) -> int:
     return (case.clock.moment(case.now).date() - case.clock.moment(time).date()).days
 
 
+def _dose_times(advised: Recommendation) -> Iterator[str]:
+    """Of a standing order with several doses a day."""
+    clock, regimen = advised.case.clock, advised.regimen
+    if not regimen or clock.origin is None or regimen.interval >= DAY or DAY % regimen.interval:
+        return
+    doses = advised.doses[1 : 1 + round(DAY / regimen.interval)]
+    if doses[1:] and not advised.transition.is_hold:
+        yield f"Dose times: {listed(sorted(f'{clock.moment(dose.time):%H:%M}' for dose in doses))}."
+
+
 def _follow_up(advised: Recommendation, morning: float | None) -> Iterator[str]:
     if _stop(advised):
         return
@@ -93,7 +109,9 @@ def _follow_up(advised: Recommendation, morning: float | None) -> Iterator[str]:
 def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     """Kidney injury is said once: by its check, which is about the next dose, if there is one to give."""
     warnings = _warnings(advised)
-    remarks = [line for line in lines if line.kind == Kind.REMARK and line.item != Code.STOP]
+    remarks = [line for line in lines if line.kind == Kind.REMARK and line.item not in _ELSEWHERE]
+    if advised.action == Action.HOLD:
+        remarks = [line for line in remarks if line.item not in _NOT_IN_A_HOLD]
     if advised.has_plan and any(each.code == Found.KIDNEY_INJURY for each in warnings):
         remarks = [line for line in remarks if line.item != Code.KIDNEY_INJURY]
     elif any(line.item == Code.KIDNEY_INJURY for line in remarks):
@@ -102,7 +120,9 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     if _stop(advised):
         typed = next(each for each in advised.remarks if each.code == Code.TYPED_REGIMEN)
         yield f"Typed regimen: {reason_text(typed, advised.case)}"
-    yield from (f"Open check: {finding_text(_without_parameters(each), advised.case)}" for each in warnings)
+    for each in warnings:
+        label = "Kidneys" if each.code == Found.KIDNEY_INJURY else "Open check"
+        yield f"{label}: {finding_text(_without_parameters(each), advised.case)}"
 
 
 def _without_parameters(finding: Finding) -> Finding:
@@ -118,6 +138,10 @@ def _expected(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     said = {line.item: line for line in lines}
     if not advised.withheld and advised.choice.policy.targets[0].measure != "AUC24":
         said.pop("next 24 h", None)
+    if not advised.withheld and advised.transition.undecided and kidney_injury(advised.case):
+        del said["predicted"], said["chance"]  # there is no steady state
+    if protocol := [said[item].text for item in _PROTOCOL if item in said]:
+        yield f"Protocol: {' '.join(protocol)}"
     if "target" in said:
         yield _labelled(said["target"])
     for item in _EXPECTED:
@@ -130,9 +154,15 @@ def _expected(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
 def _basis(advised: Recommendation, lines: list[Line], policy: str) -> Iterator[str]:
     if not (_warnings(advised) or advised.choice.stop):
         yield "Open checks: none"
-    models = [f"Based on: {line.text}" for line in lines if line.item == "model"]
+    models = [f"Based on: {_sources(advised.case)}"] * bool(lines)
     if basis := "; ".join([*models, *[f"policy: {policy}"] * bool(policy)]):
         yield f"{basis[0].upper()}{basis[1:]}"
+
+
+def _sources(case: Case) -> str:
+    """A library model goes by its author and year."""
+    names = [" ".join(m.facts.name.split("-")[1:]).title() if m.facts else m.name for m in case.models]
+    return f"population model{'s' * bool(names[1:])}, {listed(names)}"
 
 
 def _labelled(line: Line) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from bayespk_xl.dosing.choice.interval_nomogram import Reading
 from bayespk_xl.dosing.choice.nomogram import Nomogram
 from bayespk_xl.dosing.choice.policy import LimitRow, TargetRow
 from bayespk_xl.dosing.choice.reasons import Code
@@ -14,6 +15,7 @@ from bayespk_xl.models.protocol import FirstRegimen, Interaction
 from bayespk_xl.report.formats import listed
 from bayespk_xl.report.templates import Words
 
+_WORTH_SAYING = 1.05
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -98,7 +100,7 @@ def _row(row: FirstRegimen) -> str:
     return f"{' to '.join(f'{each:g}' for each in dict.fromkeys(ends))} {unit} {_often(row.intervals)}"
 
 
-def _first_regimen(_: Words, table: Nomogram, is_followed: bool, level_early: bool) -> str:
+def _first_regimen(_: Words, table: Nomogram, is_followed: bool) -> str:
     kidneys = f" for a creatinine clearance of {table.clearance:.0f} mL/min" if table.clearance else ""
     if not table.intervals:
         return f"The protocol's regimens are not meant{kidneys}: dose by levels."
@@ -108,7 +110,19 @@ def _first_regimen(_: Words, table: Nomogram, is_followed: bool, level_early: bo
     text = f"Until there is a level, {whose} is {' or '.join(map(_row, rows))}{kidneys}."
     if not is_followed:
         text += " For this patient, that would give too much or break a limit."
-    return text + " Check a level before the second dose." * level_early
+    return text
+
+
+def _nomogram(words: Words, reading: Reading) -> str:
+    chart = reading.nomogram
+    text = f"By the {chart.name} nomogram, the level"
+    if reading.scaled > _WORTH_SAYING * words.case.fitted_levels[-1].value:
+        text += words(
+            " (as {level:level} after {dose:g} mg/kg)", level=reading.scaled, dose=chart.dose_per_kg
+        )
+    if not reading.interval:
+        return f"{text} is too high for any interval."
+    return f"{text} calls for a dose {_often([reading.interval])}."
 
 
 def _covers(one: FirstRegimen, other: FirstRegimen) -> bool:
@@ -156,6 +170,7 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.FIRST_INTERVAL: _first_regimen,
     Code.FIRST_REGIMEN: _first_regimen,
     Code.CONFIRMED: "The measured levels meet the protocol's targets, so the regimen stays.",
+    Code.NOMOGRAM: _nomogram,
     Code.SET_DAYS: _days,
     Code.BAGS: "Hang a fresh bag of {amount:mg} every {hours:g} h, since the solution does not keep longer.",
     Code.ASSUMED_MIC: "There is no MIC yet, so {mic:g} mg/L is assumed. Enter it when it is known.",

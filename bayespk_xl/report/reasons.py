@@ -231,7 +231,8 @@ def _poor_chance(words: Words, chance: float | None, is_uncertain: bool, but_for
 def _binding_limit(words: Words, limit: Limit, is_derived: bool) -> str:
     origin = " These limits only stay near the doses given: enter your own." * is_derived
     beyond = words(_BEYOND[limit.name], value=round(limit.value) if limit.value >= 100 else limit.value)
-    return f"{beyond} would do better, but the limits do not allow it.{origin}"
+    ask = " Discuss that, or another drug, with the prescriber." * (not is_derived)
+    return f"{beyond} would do better, but the limits do not allow it.{origin}{ask}"
 
 
 def _typed(

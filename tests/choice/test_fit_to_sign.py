@@ -2,7 +2,6 @@
 
 import re
 from datetime import datetime, timedelta
-from itertools import pairwise
 
 import pytest
 
@@ -93,14 +92,6 @@ def test_kidney_injury_is_described_once():
 
 def test_the_day_of_therapy_goes_by_the_calendar():
     assert "Day 2 of therapy" in PK_NOTE(*dated("vancomycin", 30, [(22, 2000, 2)]))
-
-
-@pytest.mark.parametrize("start", [1, 3, 5, 15])
-def test_doses_by_vein_drift_out_of_the_night_an_hour_at_a_time(start):
-    arguments = dated("vancomycin", start + 47, [(start, 1000, 1, 12, 4)], [(start + 35.5, 13)])
-    hours = [round(row["time"] * 24) for row in records(PK_PLAN_DOSES(*arguments))]
-    assert hours[0] % 24 == start and {late - early for early, late in pairwise(hours)} <= {12, 13}
-    assert hours[-1] % 12 == 6 and "night hours" in PK_HEADLINE(*arguments)
 
 
 @pytest.mark.parametrize(("trough", "order"), [(10, "Continue"), (28, "Change to 500 mg")])

@@ -34,6 +34,7 @@ def kidneys(posterior: Posterior) -> Iterator[Finding]:
             "patient",
             rise=rise,
             latest=rise.latest if rise.latest != rise.after else None,
+            baseline=rise.baseline if rise.baseline < rise.before else None,
         )
     for name, _ in case.patient.covariates:
         if name in _KIDNEY_TESTS and any(name in model.covariates for model in case.models):

@@ -5,14 +5,15 @@ A trough says little about a peak, and narrow targets give a low chance even whe
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 from bayespk_xl.dosing.choice.attainment import TargetAttainment
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
-from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.nomogram import nomogram
 from bayespk_xl.dosing.dose_history import dose_history
+from bayespk_xl.dosing.first_order import first_order
 from bayespk_xl.dosing.kidney_function import has_risen_since, kidney_injury
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY, daily
@@ -44,7 +45,7 @@ def is_confirmed(assessor: TargetAttainment) -> bool:
     is_usual = policy.targets == policy.protocol.targets
     if not case.fitted_levels:
         return policy.aims_at_peak and is_usual and table.has(present, tolerance)
-    if policy.aims_at_peak and is_usual and table.has(present, tolerance) and _clears_in_time(assessor):
+    if policy.aims_at_peak and not (peak and trough) and _is_on_target_by_hand(assessor, present):
         return True
     if not trough or has_risen_since(case, trough.time) or not all(_meets(trough, each) for each in others):
         return False
@@ -58,8 +59,8 @@ def is_confirmed(assessor: TargetAttainment) -> bool:
 def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
     """Whether a regimen gives more than doses that cannot be confirmed, with no low peak to call for it.
 
-    They cannot where the kidneys are too poor for the protocol's table, or worse, or where a single dose
-    begins none of its regimens. That must not lead to more drug than better kidneys would get.
+    They cannot where the kidneys are too poor for the protocol's table, or worse, or after a single dose
+    with one level at most. That must not lead to more drug than better kidneys would get.
     """
     case, present = policy.case, policy.present
     if not (case.given and policy.protocol and policy.protocol.first_regimens and policy.aims_at_peak):
@@ -68,33 +69,24 @@ def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
     peak, trough = _measured(policy, present or Regimen(dose, DAY))
     if peak and peak.value < policy.targets[0].low:
         return lambda _: False
-    if present:
-        is_worse = not table or bool(trough and has_risen_since(case, trough.time))
-        return lambda regimen: is_worse and daily(regimen) > daily(present)
     is_full = not table or table.has_dose(dose, policy.practice.dose_tolerance)
-    return lambda regimen: is_full and regimen.dose > dose
+    largest = dose if is_full and not (present and (case.given[1:] or case.fitted_levels[1:])) else math.inf
+    is_worse = not table or bool(trough and has_risen_since(case, trough.time))
+    most = daily(present) if present and is_worse else math.inf
+    return lambda regimen: regimen.dose > largest or daily(regimen) > most
 
 
-def _clears_in_time(assessor: TargetAttainment) -> bool:
-    """Whether a lone level in the protocol's hours after the first dose falls fast enough, as in a nomogram.
-
-    Carried along the patient's curve, it must also call for no hold.
-    """
-    policy, case, practice = assessor.policy, assessor.policy.case, assessor.policy.practice
-    aim, present, level = policy.targets[0], policy.present, case.fitted_levels[-1]
-    if not (present and aim.hours) or len(case.given) > 1 or case.fitted_levels[1:] or level.censored:
+def _is_on_target_by_hand(assessor: TargetAttainment, present: Regimen) -> bool:
+    """By first-order decay through the two latest levels. The fit must expect the trough to clear too."""
+    policy, case = assessor.policy, assessor.policy.case
+    found, aim, ceiling = first_order(case), policy.targets[0], policy.trough_range[1]
+    if not found or found.levels[1] != case.fitted_levels[-1] or has_risen_since(case, found.levels[1].time):
         return False
-    start = case.given[0].time
-    hours, is_timed = level.time - start, aim.hours < practice.first_level_from_hours
-    if not (is_timed and practice.first_level_from_hours <= hours <= practice.first_level_by_hours):
+    if found.dose.amount != present.dose or found.regimen not in (None, present):
         return False
-    peak = assessor.spread(aim.measure, present, aim.hours).median
-    trough = peak * (level.value / peak) ** ((present.interval - aim.hours) / (hours - aim.hours))
-    latest = LatestLevel(assessor.posterior, practice.trough_window)
     return (
-        trough <= practice.extrapolated_share * policy.trough_range[1]
-        and latest.carried([start + present.interval], case.given)[0] <= policy.hold_levels[0]
-        and not has_risen_since(case, level.time)
+        aim.low <= found.level(aim.hours or present.duration) <= aim.high
+        and max(found.level(present.interval), assessor.spread("trough", present).median) <= ceiling
     )
 
 

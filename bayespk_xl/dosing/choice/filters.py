@@ -6,7 +6,7 @@
 3. Each bag of a continuous infusion holds a whole number of dose steps.
 4. With a ceiling on the trough, doses are spaced no further than it needs.
 5. A drug that is stepped down is cut by no more than its step, where that is likely to be enough.
-6. With a peak as the aim, a lone level after the first dose changes the interval alone, if that will do.
+6. With a peak as the aim, the interval alone is lengthened, if that will do.
 7. A trough far above the MIC brings a cut, where less drug is all but sure to be on target.
 
 Short of the last three, the present regimen passes, unless a nomogram by the kidneys rules a drug that
@@ -33,9 +33,7 @@ def filtered(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option
 
 
 def _at_the_same_dose(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
-    """As a nomogram would. One level in the fall says little about the peak."""
-    policy, case = assessor.policy, assessor.policy.case
-    if not policy.aims_at_peak or case.given[1:] or case.fitted_levels[1:]:
+    if not assessor.policy.aims_at_peak:
         return options
     same = [each for each in options if each.regimen.dose == present.dose]
     will_do = any(each.within > 0.5 and each.regimen.interval > present.interval for each in same)

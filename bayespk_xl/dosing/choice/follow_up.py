@@ -26,24 +26,23 @@ def follow_up(advised: Recommendation, morning: float | None = None) -> FollowUp
 def _creatinine(advised: Recommendation, level: float | None) -> float | None:
     """With the level, if that is in time and not hard upon the last result. Otherwise on a morning round.
 
-    During a hold, no result is too recent to repeat.
+    It is daily in intensive care, and where doses go by levels. In a hold no result is too recent to repeat.
     """
     case, policy, times = advised.case, advised.choice.policy, advised.choice.ward_times
     practice, is_injured = policy.practice, bool(kidney_injury(case))
     if not (policy.safety.cleared_by_kidneys or is_injured) or had_renal_replacement(case):
         return None
     latest = max((time for time, _ in results_of(case, "creatinine")), default=case.now)
-    if is_injured:
-        due = latest + practice.repeat_level_hours
-        return (
-            level if level is not None and level <= due + practice.on_time_hours else times.hour_before(due)
-        )
-    due = latest + practice.creatinine_hours
+    by_levels = not advised.withheld and (advised.transition.undecided or advised.transition.is_hold)
+    is_daily = is_injured or by_levels or "intensive care" in case.patient.settings
+    due = latest + (practice.repeat_level_hours if is_daily else practice.creatinine_hours)
     earliest = case.now if advised.action == Action.HOLD else latest + DAY / 2
     if level is not None and earliest <= level <= due + practice.on_time_hours:
         return level
     morning = times.morning_before(due)
-    return times.by_day(morning) if morning > case.now else morning
+    if morning < latest + DAY / 2:
+        morning = times.hour_before(due)
+    return times.by_day(morning) if morning > case.now and not is_injured else morning
 
 
 def _review(advised: Recommendation, level: float | None) -> float:
@@ -52,11 +51,11 @@ def _review(advised: Recommendation, level: float | None) -> float:
     turnaround = practice.turnaround_hours
     drawn = advised.case.now + practice.repeat_level_hours - turnaround if level is None else level
     later = times.by_day(drawn if times.is_by_day(drawn + turnaround) else drawn + turnaround) + turnaround
-    can_wait = level is None or later <= _needed_by(advised, level)
+    can_wait = level is None or later <= needed_by(advised, level)
     return times.hour_after(later if can_wait else drawn + turnaround)
 
 
-def _needed_by(advised: Recommendation, level: float) -> float:
+def needed_by(advised: Recommendation, level: float) -> float:
     """The time of the first dose that the result could stop. With no regimen, it is needed at once."""
     if advised.withheld:
         return level

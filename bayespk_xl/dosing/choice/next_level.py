@@ -17,9 +17,6 @@ from bayespk_xl.kinetics.inputs import DoseEvent
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.recommendation import Recommendation
 
-_NEAR_TIE = 0.01
-"""The gains are no more exact than this."""
-
 
 class Sample(Enum):
     TROUGH = auto()
@@ -166,7 +163,7 @@ def by_value_of_information(
     rivals: int,
     later: tuple[DoseEvent, ...] = (),
 ) -> list[Sampling]:
-    """Best first; among near ties the morning round, then a trough, then the earliest.
+    """Best first; among near ties a trough, then the morning round, then the earliest.
 
     Times at night come after those by day. A level could lead to any of the first `rivals` regimens of the
     plan's kind. `later` are doses that follow those of the plan.
@@ -187,9 +184,13 @@ def by_value_of_information(
     while waiting:
         handy = [each for each in waiting if each.on_round or is_by_day(each.time)] or waiting
         most = max(each.gain or 0 for each in handy)
-        tied = [each for each in handy if (each.gain or 0) >= most - _NEAR_TIE]
+        tied = [
+            each
+            for each in handy
+            if (each.gain or 0) >= most - recommendation.choice.policy.practice.little_gain
+        ]
         ranked.append(
-            min(tied, key=lambda each: (not each.on_round, each.sample != Sample.TROUGH, each.time))
+            min(tied, key=lambda each: (each.sample != Sample.TROUGH, not each.on_round, each.time))
         )
         waiting.remove(ranked[-1])
     best, *others = *ranked, *(each for each in valued if each.purpose)
@@ -208,7 +209,7 @@ def _purpose(recommendation: Recommendation, gain: float) -> Purpose:
         return Purpose.UNTIL_SETTLED
     if gain >= policy.practice.little_gain:
         return Purpose.GAIN
-    if recommendation.option.within < policy.practice.fair_chance:
+    if recommendation.option.within < policy.practice.fair_chance and not recommendation.outranks_chances:
         return Purpose.OFF_TARGET
     if not recommendation.case.fitted_levels:
         return Purpose.ONLY_CHECK

@@ -109,12 +109,12 @@ def _child_egfr(age: float, creatinine: float) -> float:
 
 
 def regimen_begun(policy: EffectivePolicy) -> Regimen | None:
-    """The regimen that a single dose begins, where the aim is a peak. One that may be a load needs a level.
+    """The regimen that a single dose begins, if it is dosed for its peak. One that may be a load needs a level.
 
     Its interval is the one typed, or else the shortest of the table's for that dose that is not yet past.
     """
-    given, table = policy.case.given, None
-    if len(given) == 1 and policy.protocol and policy.protocol.first_regimens and policy.aims_at_peak:
+    given, protocol, table = policy.case.given, policy.protocol, None
+    if len(given) == 1 and protocol and (policy.aims_at_peak or protocol.interval_nomogram):
         table = None if policy.limits.max_load_per_kg and not policy.case.fitted_levels else nomogram(policy)
     if not table:
         return None

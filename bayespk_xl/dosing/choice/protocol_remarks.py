@@ -27,7 +27,9 @@ def on_protocol(advised: Recommendation) -> Iterator[Reason]:
             doubted=[each.name for each in case.indication.doubted],
             set_aside=policy.rows_set_aside,
         )
-    if advised.choice.is_confirmed and regimen == policy.present and case.fitted_levels:
+    if advised.choice.reading:
+        yield reason(Code.NOMOGRAM, reading=advised.choice.reading)
+    elif advised.choice.is_confirmed and regimen == policy.present and case.fitted_levels:
         yield reason(Code.CONFIRMED)
     if regimen.interval == THRICE_WEEKLY and advised.doses[1:]:
         yield reason(Code.SET_DAYS, times=[dose.time for dose in advised.doses[:3]])

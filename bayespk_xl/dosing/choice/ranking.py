@@ -12,9 +12,10 @@ from itertools import groupby
 from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.checks import stops
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
-from bayespk_xl.dosing.choice.candidates import candidates, loads
+from bayespk_xl.dosing.choice.candidates import broken_caps, candidates, loads
 from bayespk_xl.dosing.choice.confirmed import rises_without_a_peak
 from bayespk_xl.dosing.choice.filters import filtered
+from bayespk_xl.dosing.choice.interval_nomogram import Reading, reading
 from bayespk_xl.dosing.choice.nomogram import first_regimens
 from bayespk_xl.dosing.choice.off_protocol import (
     fitting_indications,
@@ -127,7 +128,7 @@ class Choice:
     @cached_property
     def bound_by(self) -> list[Rule]:
         """The rules that kept another regimen from first place."""
-        if not any(self.broken.values()) or self.is_confirmed:
+        if not any(self.broken.values()) or self.prescribed:
             return []
         unbound = best_first(self._candidates, self.policy, self._rival)[0].regimen
         return list(Counter(self.broken[unbound]) - Counter(self.broken[self.leader.regimen]))
@@ -149,20 +150,29 @@ class Choice:
         ranked = [
             option for _, group in groups for option in best_first(list(group), self.policy, self._rival)
         ]
-        present = self.policy.present
         ranked.sort(key=lambda o: (self._gravity(o), self._rises_unmeasured(o.regimen)))
-        return sorted(ranked, key=lambda o: o.regimen != present) if self.is_confirmed else ranked
+        return sorted(ranked, key=lambda o: o.regimen != self.prescribed)
 
     @cached_property
     def _rises_unmeasured(self) -> Callable[[Regimen], bool]:
         return rises_without_a_peak(self.policy)
 
     @cached_property
+    def reading(self) -> Reading | None:
+        return reading(self.policy)
+
+    @cached_property
+    def prescribed(self) -> Regimen | None:
+        """What goes first whatever the chances: the nomogram's regimen, or one that is measured on target."""
+        regimen = self.reading.regimen if self.reading else self.policy.present
+        if regimen not in self.broken or self.broken[regimen]:
+            return None
+        return regimen if self.reading or (not self.hold and self.strategy.is_measured_on_target()) else None
+
+    @property
     def is_confirmed(self) -> bool:
-        """Whether the present regimen stays first, whatever the chances."""
-        present = self.policy.present
-        is_safe = present in self.broken and not self.broken[present] and not self.hold
-        return is_safe and self.strategy.is_measured_on_target()
+        """Whether that is the present regimen."""
+        return self.prescribed is not None and self.prescribed == self.policy.present
 
     def is_standard(self, option: Option) -> bool:
         """Whether it is the protocol's first regimen and not very probably off. A peak alone is no reason."""
@@ -180,7 +190,10 @@ class Choice:
         regimens = self.strategy.offered(candidates(self.policy))
         options = filtered(assessor, regimens)
         if len(options) < len(regimens) and all(map(self.safety.broken_by, options)):
-            return assessor.screen(regimens)
+            options = assessor.screen(regimens)
+        read = self.reading.regimen if self.reading else None
+        if read and not broken_caps(self.policy, read) and all(each.regimen != read for each in options):
+            options = [*options, *assessor.screen([read])]
         return options
 
     @cached_property

@@ -49,6 +49,7 @@ class Code(StrEnum):
     # Remarks
     PROTOCOL = "protocol"
     CONFIRMED = "measured on target"
+    NOMOGRAM = "nomogram"
     SET_DAYS = "days"
     BAGS = "bags"
     ASSUMED_MIC = "assumed MIC"

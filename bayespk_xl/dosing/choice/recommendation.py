@@ -157,19 +157,7 @@ class Recommendation:
                 coming=choice.ward_times.after_the_first(safe.coming, option.regimen.interval)
             )
         settled = self.strategy.settle(safe, option)
-        settled = self._out_of_the_night(settled)
         return settled._replace(level_by=choice.ward_times.hour_before(settled.level_by))
-
-    def _out_of_the_night(self, plan: Transition) -> Transition:
-        """For a standing order by vein, unless its times are planned already or depend on a level."""
-        regimen = self.option.regimen
-        is_timed = plan.course_doses or plan.level_first or dose_history(self.case).to_come
-        is_urgent = not (plan.past or self.choice.policy.safety.waits_for_levels)  # a beta-lactam's first day
-        if is_timed or is_urgent or regimen.oral or is_continuous(regimen):
-            return plan
-        moved = self.choice.ward_times.out_of_the_night(plan.coming, regimen.interval)
-        delays = {round(new.time - old.time) for new, old in zip(moved, plan.coming, strict=True)}
-        return plan._replace(coming=moved, retimed=len(delays - {0}))
 
     @cached_property
     def broken(self) -> list[Rule]:
@@ -241,7 +229,7 @@ class Recommendation:
         yield from (reason(Code.BREAKS_RULE, rule=rule) for rule in self.broken)
         if self._may_accumulate:
             yield reason(Code.MAY_ACCUMULATE, chance=option.above)
-        elif transition.undecided or (transition.coming and not self._outranks_chances):
+        elif transition.undecided or (transition.coming and not self.outranks_chances):
             yield from self._on_exposure()
         if policy.hold_levels[0] == math.inf:
             yield from self._high_level()
@@ -253,17 +241,16 @@ class Recommendation:
             yield reason(Code.TYPED_LAPSED)
 
     @cached_property
-    def _outranks_chances(self) -> bool:
-        """Whether the regimen is measured on target, or is the protocol's first and not very probably off."""
-        policy, option = self.choice.policy, self.option
+    def outranks_chances(self) -> bool:
+        """Whether the levels prescribe the regimen, or it is the protocol's first and not very probably off."""
         if self.case.fitted_levels:
-            return option.regimen == policy.present and not self.choice.question and self.choice.is_confirmed
-        return self.choice.is_standard(option)
+            return not self.choice.question and self.option.regimen == self.choice.prescribed
+        return self.choice.is_standard(self.option)
 
     @cached_property
     def _may_accumulate(self) -> bool:
         """Whether the fit expects the trough of a regimen that is measured on target to pass its ceiling."""
-        if not (self.case.fitted_levels and self._outranks_chances):
+        if not (self.case.fitted_levels and self.outranks_chances) or self.choice.reading:
             return False
         trough = self.choice.assessor.spread("trough", self.option.regimen).median
         return trough > self.choice.policy.trough_range[1]
@@ -306,7 +293,10 @@ class Recommendation:
             and self.choice.assessor.spread("trough", option.regimen).high == math.inf
         ):
             yield reason(Code.MAY_SATURATE)
-        if option.within < policy.practice.fair_chance and option.below > 0.5 and not transition.hold:
+        is_sure = option.within < policy.practice.fair_chance or (
+            self.case.fitted_levels and option.regimen == policy.present
+        )
+        if is_sure and option.below > 0.5 and not transition.hold:
             yield reason(Code.LIKELY_TOO_LOW, is_kept_up=not transition.undecided)
 
 

@@ -58,7 +58,7 @@ def on_ranking(choice: Choice) -> Iterator[Reason]:
     best, practice = choice.best, choice.policy.practice
     table = first_regimens(choice.policy)
     is_standard = bool(table and table.has(best.regimen, practice.dose_tolerance))
-    is_settled = choice.is_confirmed or choice.is_standard(best) or (is_standard and best.below > best.above)
+    is_settled = choice.prescribed or choice.is_standard(best) or (is_standard and best.below > best.above)
     if best.within < practice.fair_chance and not (choice.bound_by or is_settled):
         yield reason(
             Code.POOR_CHANCE,
@@ -72,8 +72,8 @@ def on_ranking(choice: Choice) -> Iterator[Reason]:
             if table.clearance and choice.policy.safety.waits_for_levels
             else Code.FIRST_REGIMEN
         )
-        yield reason(code, table=table, is_followed=is_standard, level_early=needs_early_level(choice))
-    elif best.within <= 1 - 2 * practice.clear_gain and not (choice.bound_by or choice.is_confirmed):
+        yield reason(code, table=table, is_followed=is_standard)
+    elif best.within <= 1 - 2 * practice.clear_gain and not (choice.bound_by or choice.prescribed):
         yield from _binding_limit(choice)
     infusion = next((option.regimen for option in choice.screened if is_continuous(option.regimen)), None)
     if infusion and not is_continuous(best.regimen) and not choice.broken[infusion]:

@@ -218,7 +218,8 @@ class SafetyRules:
                 resume_below=self._policy.hold_levels[1],
             )
         if self._is_low_trough or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(transition.bound_by):
-            return transition.with_level_by(now + self._practice.recheck_hours)
+            shown = transition.start if transition.action == "change" else now
+            return transition.with_level_by(shown + self._practice.recheck_hours)
         return transition
 
     def _against_the_trough(self, option: Option) -> Iterator[Rule]:

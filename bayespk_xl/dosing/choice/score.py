@@ -14,6 +14,7 @@ from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.targets import COURSE
 from bayespk_xl.dosing.dose_history import dose_history
+from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
 
 LEADERS = 3
@@ -32,13 +33,16 @@ def best_first(options: Sequence[Option], policy: EffectivePolicy, present: Opti
     first, kept = ranked[0], next((option for option in ranked if _is_unchanged(option, policy)), None)
     if kept and _tier(kept, present, policy) == _tier(first, present, policy):
         is_nearly_as_good = kept.within > first.within - min(practice.clear_gain, first.within / 10)
-        if (
-            is_nearly_as_good
-            and kept.within >= practice.no_chance
-            and kept.above <= first.above + practice.clear_risk
-        ):
+        is_as_safe = kept.within >= practice.no_chance and kept.above <= first.above + practice.clear_risk
+        if (is_nearly_as_good and is_as_safe) or is_near_enough(kept, policy):
             ranked.insert(0, ranked.pop(ranked.index(kept)))
     return ranked
+
+
+def is_near_enough(option: Option, policy: EffectivePolicy) -> bool:
+    """Whether levels put the best estimate clearly inside the target. A change would then chase noise."""
+    is_measured = bool(policy.case.fitted_levels) and not kidney_injury(policy.case)
+    return is_measured and max(option.below, option.above) < policy.practice.tolerated_miss
 
 
 def _is_unchanged(option: Option, policy: EffectivePolicy) -> bool:
@@ -62,6 +66,7 @@ def score(option: Option, policy: EffectivePolicy) -> float:
         value -= practice.aversion_to_drug * math.log(daily(regimen))
     return value - (
         practice.cost_of_each_dose * max(DAY / interval, 1)
+        + practice.cost_of_frequent_doses * (interval < DAY / 2)
         + practice.cost_of_shifting_times * bool(DAY % interval and interval % DAY)
         + practice.cost_of_new_interval * bool(present and interval != present.interval)
         + practice.cost_of_large_dose

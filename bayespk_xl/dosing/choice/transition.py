@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bayespk_xl.dosing.choice.candidates import within_daily_limit
-from bayespk_xl.dosing.choice.loading_dose import Kind, first_doses
+from bayespk_xl.dosing.choice.candidates import amounts, duration_of, loads, within_daily_limit
+from bayespk_xl.dosing.choice.loading_dose import FirstDoses, Kind, first_doses
 from bayespk_xl.dosing.choice.safety import Hold, Rule
 from bayespk_xl.dosing.dose_history import BAG_CHANGE_HOURS, dose_history
 from bayespk_xl.dosing.fitting.draws import Draws
+from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY, is_continuous, repeated
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 
@@ -63,8 +64,6 @@ class Transition(NamedTuple):
     """Where one dose is advised at a time: those that would follow, if a level allows."""
     course_doses: int = 0
     """How many doses the whole course has, if it has an end."""
-    retimed: int = 0
-    """How many doses after the first are put back, to leave the night."""
 
     @property
     def start(self) -> float:
@@ -113,6 +112,8 @@ def transition_to(choice: Choice, regimen: Regimen) -> Transition:
     transition = transition._replace(on_time=repeated(regimen, earliest), waits=_waits(choice, earliest))
     ceiling, tolerated = _resume_below(choice, regimen)
     start = _low_enough(choice, transition, ceiling, tolerated)
+    if policy.protocol and policy.targets == policy.protocol.targets and policy.hold_levels[1] < math.inf:
+        ceiling = policy.hold_levels[1]  # the ward knows one level at which doses resume
     if start is None:
         return transition.held_until(math.inf, ceiling)
     held, latest = start > due, max(start, due) + DAY
@@ -124,8 +125,41 @@ def transition_to(choice: Choice, regimen: Regimen) -> Transition:
     unmeasured = transition.infusing and action == "continue" and not choice.case.fitted_levels
     if start > earliest or unmeasured:
         return transition.starting(start)
-    coming, first = first_doses(choice, regimen, past, start)
-    return transition._replace(coming=coming, first=first)
+    coming, first = _made_up_now(choice, regimen, past) or first_doses(choice, regimen, past, start)
+    return _back_on_schedule(choice, transition._replace(coming=coming, first=first), regimen)
+
+
+def _made_up_now(choice: Choice, regimen: Regimen, past: tuple[DoseEvent, ...]) -> FirstDoses | None:
+    """A lone first dose that is far short of the load does not wait for the next to be made up."""
+    policy, allowed, first = choice.policy, loads(choice.policy), past[0]
+    if past[1:] or policy.present or choice.case.fitted_levels or not allowed or is_continuous(regimen):
+        return None
+    is_short = first.amount < policy.practice.far_below * allowed[0]
+    if (
+        not is_short
+        or policy.targets[0].measure != "AUC24"
+        or policy.protocol
+        and policy.protocol.first_regimens
+    ):
+        return None
+    (dose, *later), _ = first_doses(choice, regimen, past, max(choice.case.now, first.time + first.duration))
+    amount = max(amounts(policy, regimen.dose, min(dose.amount, allowed[-1] - first.amount)), default=0)
+    doses = (dose._replace(amount=amount, duration=duration_of(policy, amount, dose.oral)), *later)
+    if not (amount and within_daily_limit(policy, past, doses)):
+        return None
+    return FirstDoses(doses, "catch-up dose" if amount > regimen.dose else "")
+
+
+def _back_on_schedule(choice: Choice, transition: Transition, regimen: Regimen) -> Transition:
+    """A dose that is given a little late does not move those after it."""
+    present, (first, *later) = choice.policy.present, transition.coming
+    if not present or present.interval != regimen.interval or is_continuous(regimen):
+        return transition
+    late = first.time - choice.ward_times.rounded(transition.past[-1].time + present.interval)
+    coming = (first, *(dose._replace(time=dose.time - late) for dose in later))
+    is_slight = first.time == choice.case.now and 0 < late <= choice.policy.practice.on_time_hours
+    is_safe = not kidney_injury(choice.case) and within_daily_limit(choice.policy, transition.past, coming)
+    return transition._replace(coming=coming) if is_slight and is_safe else transition
 
 
 def action_of(regimen: Regimen, present: Regimen | None, past: Sequence[DoseEvent]) -> Action:
@@ -178,8 +212,8 @@ def _when_due(
 def _resume_below(choice: Choice, regimen: Regimen) -> tuple[float, float]:
     """The level before a dose that goes with the top of the targets, and the highest that needs no hold."""
     spread = choice.assessor.spread
-    found = [(math.inf, math.inf)]
-    for target in choice.policy.targets_of(regimen):
+    found, targets = [(math.inf, math.inf)], choice.policy.targets_of(regimen)
+    for target in [each for each in targets if each.measure == "trough" and each.high < math.inf] or targets:
         if target.high == math.inf or target.measure.startswith(("peak", "level", "fT")):
             continue
         trough, median = (spread(measure, regimen).median for measure in ("trough", target.measure))

@@ -28,6 +28,10 @@ class WardTimes:
     def nearest_hour(self, time: float) -> float:
         return self._now if time <= self._now else self.hour_before(time + 0.5 - _SECOND)
 
+    def rounded(self, time: float) -> float:
+        """To the hour, even if that is past."""
+        return self._floor(time + 0.5 - _SECOND)
+
     def nearest_round(self, time: float, interval: float) -> float:
         """If a dose is still on time at that."""
         slack, hour = self._practice.slack(interval), self.nearest_hour(time)
@@ -60,20 +64,6 @@ class WardTimes:
             return tuple(doses)
         shift = (rounds[0] - doses[1].time + interval / 2) % interval - interval / 2
         return doses[0], *(dose._replace(time=round((dose.time + shift) * 3600) / 3600) for dose in doses[1:])
-
-    def out_of_the_night(self, doses: Sequence[DoseEvent], interval: float) -> tuple[DoseEvent, ...]:
-        """Each after the first is as late as is still on time, until none falls in the small hours.
-
-        None comes sooner, so no day holds more drug. They stay as they are if they are too few to get there.
-        """
-        step, morning = math.floor(self._practice.slack(interval)), self._practice.morning_hour
-        if self._clock.origin is None or not (step and doses[1:]) or DAY % interval:
-            return tuple(doses)
-        hour = self._clock.moment(doses[1].time).hour % interval
-        delay = morning - hour if 0 < hour < morning else 0
-        if delay > step * (len(doses) - 1):
-            return tuple(doses)
-        return tuple(dose._replace(time=dose.time + min(i * step, delay)) for i, dose in enumerate(doses))
 
     def is_by_day(self, time: float) -> bool:
         """Whether a level can be drawn then without waking the patient."""

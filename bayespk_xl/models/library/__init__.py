@@ -22,6 +22,7 @@ from bayespk_xl.models.protocol import (
     Dosing,
     FirstRegimen,
     Interaction,
+    IntervalNomogram,
     Limits,
     Protocol,
     SafetyLimits,
@@ -223,8 +224,18 @@ def _protocol(
         limits=Limits(**_take(limits, list(limits))),
         ours=frozenset((like.ours if like else set()) - sourced.keys() | ours.keys()),
         first_regimens=_first_regimens(table, like.first_regimens if like else ()),
+        interval_nomogram=_interval_nomogram(table, like),
         **parts,
     )
+
+
+def _interval_nomogram(table: dict[str, Any], like: Protocol | None) -> IntervalNomogram | None:
+    """It is for one scheme of doses, so an indication does not inherit it."""
+    if name := table.get("interval_nomogram"):
+        data = _toml(FOLDER / "practice" / "nomograms.toml")[name]
+        data["lines"] = list(map(tuple, data["lines"]))
+        return IntervalNomogram(name, **_take(data, list(data)))
+    return like.interval_nomogram if like and "indication" not in table else None
 
 
 def _first_regimens(table: dict[str, Any], inherited: tuple[FirstRegimen, ...]) -> tuple[FirstRegimen, ...]:

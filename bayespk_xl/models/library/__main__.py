@@ -16,7 +16,7 @@ from bayespk_xl.models.library import model_names
 from bayespk_xl.models.library.default_priors import default_prior
 from bayespk_xl.models.model import Model
 from bayespk_xl.models.practice import FIGURES, USUAL_PRACTICE
-from bayespk_xl.models.protocol import Dosing, FirstRegimen, Limits, Protocol, SafetyLimits
+from bayespk_xl.models.protocol import Dosing, FirstRegimen, IntervalNomogram, Limits, Protocol, SafetyLimits
 
 _GENERATED = "<!-- Made from the library's files by: python -m bayespk_xl.models.library docs/library.md -->"
 _INDEX = """\
@@ -247,6 +247,17 @@ def _protocols(protocols: Sequence[Protocol], usual: Mapping[str, Protocol]) -> 
         for each in protocols
         for row in each.first_regimens
     ]
+    lines = [
+        [
+            f"{chart.name}, for {chart.dose_per_kg:g} mg/kg",
+            f"{interval:g} h",
+            _line(chart, levels),
+            chart.source,
+        ]
+        for chart in dict.fromkeys(each.interval_nomogram for each in protocols)
+        if chart
+        for interval, *levels in chart.lines
+    ]
     limits = [["applies to", *(", ".join(map(str, each.applies)) or "all" for each in protocols)]]
     unstated = {each.name: each.default for each in (*fields(Limits), *fields(SafetyLimits))}
     for name, default in (unstated | vars(USUAL_PRACTICE)).items():
@@ -264,8 +275,13 @@ def _protocols(protocols: Sequence[Protocol], usual: Mapping[str, Protocol]) -> 
     return [
         _table(["Group", "Target", "From"], targets),
         _table(["Group", "Until there is a level", "From"], first),
+        _table(["Nomogram for adults", "Interval", "For a level under the line from", "From"], lines),
         _table(["Limit", *(each.group for each in protocols)], limits) if protocols else "",
     ]
+
+
+def _line(chart: IntervalNomogram, levels: Sequence[float]) -> str:
+    return " to ".join(f"{level:g} at {hours:g} h" for level, hours in zip(levels, chart.hours, strict=True))
 
 
 def _first_regimen(row: FirstRegimen) -> str:

@@ -9,6 +9,7 @@ from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.next_level import Sample, Sampling, SamplingTimes, by_value_of_information
 from bayespk_xl.dosing.choice.nomogram import first_regimens
 from bayespk_xl.dosing.choice.safety import Rule
+from bayespk_xl.dosing.choice.score import is_near_enough
 from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.transition import Action, Transition, transition_to
 from bayespk_xl.dosing.kidney_function import kidney_injury
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.recommendation import Recommendation
 
 _ANY_TIME = -math.inf, math.inf
+_INTO_THE_WINDOW = (1, 2, 4, 6)
+"""Hours after the protocol's earliest time, which leave room for a dose that is given late."""
 _RIVALS = 40
 """The regimens that a level could lead to."""
 
@@ -31,7 +34,7 @@ class SteadyState(Strategy):
             not is_typed and option.is_excessive and option.within < self.policy.practice.fair_chance
         )
         is_hopeless = is_hopeless and Rule.LOW_TROUGH not in self.choice.bound_by
-        is_hopeless = is_hopeless and not (self.case.fitted_levels and self.choice.is_confirmed)
+        is_hopeless = is_hopeless and not (self.case.fitted_levels and self.choice.prescribed)
         is_hopeless = is_hopeless and not (
             self.policy.aims_at_peak
             and option.above >= self.policy.practice.first_regimen_excess
@@ -47,7 +50,27 @@ class SteadyState(Strategy):
         return transition_to(self.choice, regimen)
 
     def settle(self, transition: Transition, option: Option) -> Transition:
+        practice = self.policy.practice
+        if self._waits_to_clear(transition, option.regimen):
+            transition = transition.with_level_by(transition.start - practice.turnaround_hours)
+            transition = transition._replace(level_first=True, resume_below=self.policy.trough_range[1])
+        if is_continuous(option.regimen) and transition.action != Action.CONTINUE and self._is_held_on_levels:
+            transition = transition.with_level_by(transition.start + practice.recheck_hours)
         return transition.with_level_by(self._first_level(transition)[1])
+
+    @property
+    def _is_held_on_levels(self) -> bool:
+        return self.policy.hold_levels[0] < math.inf
+
+    def _waits_to_clear(self, transition: Transition, regimen: Regimen) -> bool:
+        """Whether a trough that has a ceiling and no floor is in doubt, so that the next dose waits for one."""
+        policy, present = self.policy, self.policy.present
+        has_ceiling = any(each.measure == "trough" and not each.low for each in policy.targets)
+        if not (has_ceiling and present and self.case.fitted_levels and self._is_held_on_levels):
+            return False
+        if transition.level_first or transition.start - self.case.now < policy.practice.turnaround_hours:
+            return False
+        return regimen.interval > present.interval
 
     def _first_level(self, transition: Transition) -> tuple[float, float]:
         """The times between which the protocol has the first level drawn. Any, if that is past or done."""
@@ -83,7 +106,7 @@ class SteadyState(Strategy):
         practice, is_first = self.policy.practice, first != _ANY_TIME
         hours = practice.first_level_from_hours if is_first and self.policy.aims_at_peak else 0
         times = SamplingTimes(recommendation, until).around(
-            doses, morning, (hours, 2 * hours) if hours else ()
+            doses, morning, [hours + later for later in _INTO_THE_WINDOW] if hours else ()
         )
         if earliest > -math.inf:  # a deadline may come first
             ripe = [each for each in times if each.time >= earliest and not each.purpose]
@@ -107,10 +130,13 @@ class SteadyState(Strategy):
         if transition.action != Action.CONTINUE:
             hours = practice.level_after_change_hours
             return transition.start + hours if hours else -math.inf
-        is_settled = self.choice.is_confirmed or recommendation.option.within >= practice.sure_chance
-        if not (is_settled and self.case.fitted_levels) or transition.level_by < math.inf:
+        option = recommendation.option
+        is_settled = self.choice.is_confirmed or option.within >= practice.sure_chance
+        is_near = is_near_enough(option, self.policy)
+        if not ((is_settled or is_near) and self.case.fitted_levels) or transition.level_by < math.inf:
             return -math.inf
-        return self.case.fitted_levels[-1].time + practice.routine_level_hours - practice.on_time_hours
+        wait = practice.routine_level_hours / (1 if is_settled or option.above < practice.much_excess else 2)
+        return self.case.fitted_levels[-1].time + wait - practice.on_time_hours
 
     def _goes_by_troughs(self, regimen: Regimen, is_first: bool) -> bool:
         """Whether a target is read off a trough. For a peak, the protocol times the first level."""
