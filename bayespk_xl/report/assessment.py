@@ -65,13 +65,13 @@ def _exposure(advised: Recommendation) -> str:
         return "That is too high for a further dose." * bool((advised.on_dialysis or choice).hold)
     if not dose_history(advised.case).given:
         return "The first regimen rests on the patient's size, age and kidneys, and not on a level."
+    if choice.reading:
+        return ""
     if not advised.withheld and (hold := advised.transition.hold):
         if hold.due > hold.level.time:
             return "The fit expects too much to be left when the next dose is due."
         return "That is too high for a further dose."
     present = choice.present
-    if choice.reading:
-        return ""
     if not present:
         return _course(advised)
     targets, (floor, ceiling) = choice.policy.targets_of(present.regimen), choice.policy.trough_range

@@ -197,10 +197,11 @@ def _giving(advised: Recommendation) -> str:
         transition.coming[1:]
         and abs(transition.coming[1].time - transition.start - option.regimen.interval) > 0.01
     )
-    after = ", with the next at {second:time}" * bool(is_moved)
     if action == Action.CONTINUE:
+        after = ", and the one after at {second:time}" * bool(is_moved)
         due = f" The next dose is due {{start:when}}{after}." * (not transition.infusing)
         return f"Continue {{regimen:regimen}}.{due}"
+    after = ", with the next at {second:time}" * bool(is_moved)
     verb = "Change to" if advised.choice.policy.present else "Follow with"
     if action == Action.START:
         verb = "Restart with" if transition.past else "Start"

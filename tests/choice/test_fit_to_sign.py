@@ -103,7 +103,10 @@ def test_a_beta_lactam_far_above_the_mic_is_cut(trough, order):
 @pytest.mark.parametrize(("rate", "level"), [(1500, 26), (3000, 27), (4000, 29)])
 def test_a_high_level_on_an_infusion_cuts_the_rate_in_proportion(rate, level):
     arguments = dated("vancomycin", 57, [(8, 2000, 2), (10, rate, 24, 24, 2)], [(54, level)], creatinine=0.7)
-    assert int(re.search(r"Change to (\d+) mg a day", PK_HEADLINE(*arguments))[1]) <= rate * 25 / level
+    assert (
+        int(re.search(r"running infusion now, to (\d+) mg a day", PK_HEADLINE(*arguments))[1])
+        <= rate * 25 / level
+    )
 
 
 def test_tacrolimus_under_the_hold_level_is_cut_by_no_more_than_half():

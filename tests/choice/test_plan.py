@@ -182,7 +182,7 @@ def test_the_note_carries_what_the_chart_needs_for_the_chosen_regimen():
         "AUC24 400 to 600",
         "weight 80 kg",
         "creatinine 1.00 mg/dL",
-        VANCOMYCIN,
+        "Thomson 2009",
         "Adults, version 3\n",
         "18.2 mg/L at Thu 5 Mar 19:30",
         "drawn from the line",

@@ -265,7 +265,7 @@ def test_a_course_counts_the_whole_washout(half_life):
 def test_a_neonate_with_a_high_trough_gets_a_longer_interval():
     patient = case("gentamicin-fuchs-2014", NEONATE, [(0, 7.5, 0.5, 24, 2)], [(1, 8.5), (23.5, 2.4)])
     first = records(PK_DOSE_OPTIONS(*patient))[0]
-    assert first["interval"] > 24 and first["trough"] < 1.5 and 6 < first["aim"] < 10
+    assert first["interval"] > 24 and first["trough"] < 1.5 and first["dose"] == 7.5
 
 
 def test_good_kidneys_get_vancomycin_at_least_twice_a_day():

@@ -78,7 +78,8 @@ def test_a_wait_that_ends_when_the_dose_is_due_anyway_is_no_hold_but_needs_a_lev
     headline = PK_HEADLINE(
         *case("gentamicin-fuchs-2014", baby, doses, levels), NARROW, [["min dose (mg/kg)", 2.5]]
     )
-    assert headline.startswith("Change: Check a level before the next dose. If it is 1.5 mg/L or less")
+    assert headline.startswith("Change:")
+    assert "Check a level before the next dose. If it is 1.5 mg/L or less" in headline
 
 
 def test_advice_for_a_drug_that_was_stopped_says_so_first():

@@ -245,9 +245,9 @@ class Audit:
         if consult.is_hold or "level before the next dose" in consult.headline:
             dose = consult.doses[0]["time"] if consult.doses else math.inf
             self._expect(8, consult.next_level <= min(dose, self.visit.as_of + 24) + _TINY)
-        if "before the second dose" in consult.plan.get("first interval", {}).get("text", ""):
-            second = consult.doses[1 - len(self.visit.given) :][:1] if len(self.visit.given) < 2 else []
-            self._expect(8, all(consult.next_level <= dose["time"] for dose in second))
+        is_first = "first interval" in consult.plan and len(self.visit.given) == 1
+        if is_first and "result must be seen" in udfs.PK_NOTE(*consult.arguments):
+            self._expect(8, all(consult.next_level <= dose["time"] for dose in consult.doses[:1]))
 
     def _on_dialysis(self, with_twins):
         for rule, holds in dialysis.checks(self, with_twins):

@@ -97,7 +97,7 @@ class SamplingTimes:
             if transition.past or each.time > transition.start
         } or {until: Sampling(until, Sample.BEFORE_DECISION)}
         for time in self._rounds(morning):
-            is_stale = transition.level_first and time < until - DAY / 4
+            is_stale = transition.level_first and time < until - 2 * self._policy.practice.turnaround_hours
             if (transition.past or time > transition.start) and not is_stale:
                 purpose = Purpose.TOO_SOON if self._is_too_soon(time) else None
                 times[time] = times.get(time, Sampling(time, None))._replace(on_round=True, purpose=purpose)

@@ -109,7 +109,7 @@ def _child_egfr(age: float, creatinine: float) -> float:
 
 
 def regimen_begun(policy: EffectivePolicy) -> Regimen | None:
-    """The regimen that a single dose begins, if it is dosed for its peak. One that may be a load needs a level.
+    """The regimen that a single dose begins, in a scheme of peaks. One that may be a load needs a level.
 
     Its interval is the one typed, or else the shortest of the table's for that dose that is not yet past.
     """

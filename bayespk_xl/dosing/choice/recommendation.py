@@ -242,7 +242,7 @@ class Recommendation:
 
     @cached_property
     def outranks_chances(self) -> bool:
-        """Whether the levels prescribe the regimen, or it is the protocol's first and not very probably off."""
+        """Whether the levels prescribe the regimen, or it is the protocol's first and not clearly off."""
         if self.case.fitted_levels:
             return not self.choice.question and self.option.regimen == self.choice.prescribed
         return self.choice.is_standard(self.option)

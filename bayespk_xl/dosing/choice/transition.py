@@ -12,6 +12,7 @@ import numpy as np
 
 from bayespk_xl.dosing.choice.candidates import amounts, duration_of, loads, within_daily_limit
 from bayespk_xl.dosing.choice.loading_dose import FirstDoses, Kind, first_doses
+from bayespk_xl.dosing.choice.nomogram import nomogram
 from bayespk_xl.dosing.choice.safety import Hold, Rule
 from bayespk_xl.dosing.dose_history import BAG_CHANGE_HOURS, dose_history
 from bayespk_xl.dosing.fitting.draws import Draws
@@ -135,12 +136,7 @@ def _made_up_now(choice: Choice, regimen: Regimen, past: tuple[DoseEvent, ...]) 
     if past[1:] or policy.present or choice.case.fitted_levels or not allowed or is_continuous(regimen):
         return None
     is_short = first.amount < policy.practice.far_below * allowed[0]
-    if (
-        not is_short
-        or policy.targets[0].measure != "AUC24"
-        or policy.protocol
-        and policy.protocol.first_regimens
-    ):
+    if not is_short or policy.targets[0].measure != "AUC24" or nomogram(policy):
         return None
     (dose, *later), _ = first_doses(choice, regimen, past, max(choice.case.now, first.time + first.duration))
     amount = max(amounts(policy, regimen.dose, min(dose.amount, allowed[-1] - first.amount)), default=0)

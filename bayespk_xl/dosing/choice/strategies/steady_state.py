@@ -63,7 +63,7 @@ class SteadyState(Strategy):
         return self.policy.hold_levels[0] < math.inf
 
     def _waits_to_clear(self, transition: Transition, regimen: Regimen) -> bool:
-        """Whether a trough that has a ceiling and no floor is in doubt, so that the next dose waits for one."""
+        """Whether doses are spaced out to bring a trough under its ceiling. The next then waits for one."""
         policy, present = self.policy, self.policy.present
         has_ceiling = any(each.measure == "trough" and not each.low for each in policy.targets)
         if not (has_ceiling and present and self.case.fitted_levels and self._is_held_on_levels):

@@ -1,0 +1,81 @@
+"""Vancomycin and the aminoglycosides, as wards dose them. Hours count from midnight on a Monday."""
+
+import random
+
+import pytest
+
+from tests.choice.test_fit_to_sign import booked, dated
+from tests.choice.ward import INJURED, items, records
+from udfs import PK_DOSE_OPTIONS, PK_HEADLINE, PK_NOTE, PK_PLAN, PK_PLAN_DOSES
+
+HARTFORD = {6: (7.6, 11.0, 13.0), 10: (4.7, 6.8, 8.65), 14: (1.8, 2.6, 4.3)}
+"""The upper limits for every 24, 36 and 48 h, at hours after 7 mg/kg."""
+
+
+@pytest.mark.parametrize("drug", ["gentamicin", "tobramycin"])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_first_level_gets_hartfords_interval_at_the_same_dose(drug, seed):
+    rng = random.Random(seed)
+    hours, band, dose = rng.choice(list(HARTFORD)), rng.randrange(3), rng.choice([400, 480, 560])
+    limits = (HARTFORD[hours][0] / 2, *HARTFORD[hours])
+    level = rng.uniform(limits[band], limits[band + 1]) * dose / 560
+    arguments = dated(drug, 24, [(9, dose, 0.5)], [(9 + hours, level)], age=rng.randrange(30, 70))
+    first = records(PK_DOSE_OPTIONS(*arguments))[0]
+    assert (first["dose"], first["interval"]) == (dose, (24, 36, 48)[band])
+
+
+def test_a_level_above_hartfords_top_line_holds_and_never_raises_the_dose():
+    arguments = dated("gentamicin", 22, [(9, 400, 0.5)], [(19, 8)], age=70, creatinine=1.3)
+    assert "too high for any interval" in PK_NOTE(*arguments) and PK_HEADLINE(*arguments).startswith("Hold")
+    assert records(PK_DOSE_OPTIONS(*arguments))[0]["dose"] <= 400
+
+
+def test_two_levels_that_are_on_target_by_hand_keep_tobramycin():
+    """They halve every 2.6 h, so the level at 1 h was 22."""
+    young = {"age": 22, "weight": 52, "height": 163, "sex": "F", "indication": "cystic fibrosis"}
+    arguments = dated(
+        "tobramycin", 44, [(9, 520, 0.5, 24, 2)], [(35, 17), (41, 3.4)], creatinine=0.6, **young
+    )
+    assert "Continue 520 mg" in PK_HEADLINE(*arguments)
+
+
+def test_a_longer_interval_names_the_dose_to_leave_out_and_waits_for_a_trough():
+    doses, levels = [(9, 80, 0.5, 12, 5)], [(56.7, 1.4), (58, 4.2)]
+    arguments = dated("gentamicin", 59, doses, levels, age=68, indication="endocarditis")
+    note = PK_NOTE(*arguments)
+    assert "Change to 80 mg IV over 30 min every 24 h. Leave out any dose ordered for Wed 3 Mar 21:00" in note
+    assert "If it is 1 mg/L or less" in note and 77 <= booked(note, "Next level") <= 79
+
+
+@pytest.mark.parametrize("trough", [11, 12.5, 14])
+def test_vancomycin_with_an_ordinary_trough_continues_and_is_not_measured_the_next_day(trough):
+    arguments = dated("vancomycin", 58, [(9, 2000, 2), (21, 1000, 1, 12, 4)], [(56.6, trough)])
+    note = PK_NOTE(*arguments)
+    assert "Continue 1000 mg" in note and "Dose times: 09:00 and 21:00" in note
+    assert booked(note, "Next level") >= 56.6 + 34
+
+
+def test_a_dose_that_is_an_hour_late_does_not_move_the_rest():
+    arguments = dated("vancomycin", 58, [(9, 1000, 1, 12, 4)], [(56.6, 12)])
+    assert [round(row["time"] * 24) % 24 for row in records(PK_PLAN_DOSES(*arguments))[:3]] == [10, 21, 9]
+
+
+def test_a_first_dose_far_short_of_the_load_is_made_up_now_within_the_load():
+    arguments = dated("vancomycin", 14, [(10, 1000, 1)], weight=90, height=190)
+    plan = items(PK_PLAN(*arguments))
+    assert plan["start"]["text"].endswith("14:00") and 1000 + plan["catch-up dose"]["value"] <= 3000
+
+
+def test_a_raised_dose_is_measured_only_after_it_has_been_given_twice():
+    note = PK_NOTE(*dated("vancomycin", 58, [(9, 1000, 1, 12, 5)], [(56.6, 7)]))
+    assert "at Wed 3 Mar 21:00" in note and booked(note, "Next level") == 93
+
+
+def test_a_note_in_kidney_injury_forecasts_no_steady_state():
+    note = PK_NOTE(*INJURED)
+    assert "Chance" not in note and "steady state" not in note and "nephrotoxin" in note
+
+
+def test_creatinine_is_daily_in_intensive_care():
+    arguments = dated("vancomycin", 58, [(9, 1000, 1, 12, 5)], [(56.6, 12)], setting="intensive care")
+    assert booked(PK_NOTE(*arguments), "Next creatinine") <= 58 + 24
