@@ -99,8 +99,8 @@ def test_no_suggestion_is_a_guess(drug, patient, setting, message):
 @pytest.mark.parametrize(
     ("patient", "group", "step", "load"),
     [
-        (M, "adults", 250, 35),
-        ({"age": 18}, "adults", 250, 35),
+        (M, "adults", 250, 30),
+        ({"age": 18}, "adults", 250, 30),
         (OBESE, "adults with obesity", 250, 25),
         (CHILD, "children", 1, 0),
         (PRETERM, "neonates", 0.5, 0),
