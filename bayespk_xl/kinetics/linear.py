@@ -18,6 +18,7 @@ from bayespk_xl.kinetics.modal import (
     oral_steady_state,
     remaining,
     summed,
+    unabsorbed,
     with_phase_axis,
 )
 from bayespk_xl.kinetics.schedule import Block, Schedule
@@ -39,9 +40,12 @@ class _Walked(NamedTuple):
     """In each phase, at the end of each leg."""
     outflow: Any
     """What left each phase in each leg."""
-    last: Array
     gut: Any
-    """The phases and the gut, at the end of the block."""
+    """At the end of the block."""
+
+    def compartments(self) -> Array:
+        """The central and peripheral amounts at its end."""
+        return self.phases.to_compartments(self.amounts[-1], self.block.segment_of_leg[-1])
 
 
 class LinearSimulator:
@@ -62,8 +66,11 @@ class LinearSimulator:
         self._doses, self._changes, self._since = doses, changes, since
         self._rows = [0, *(row for row, change in enumerate(changes, 1) if change not in smooth)]
         self._bends = bends = [changes[row - 1] for row in self._rows[1:]]
+        self._times = sorted(set(times))
+        self._order = None if self._times == list(times) else np.searchsorted(self._times, times)
         self._stops = sorted({*times, *bends[bisect_right(bends, since) : bisect_left(bends, max(times))]})
-        self._wanted = None if self._stops == list(times) else np.searchsorted(self._stops, times)
+        self._wanted = [bisect_left(self._stops, time) for time in self._times]
+        """The legs that end at the times."""
         self._schedules: dict[tuple[float, float], Schedule] = {}
 
     def concentrations(self, parameters: Parameters, amounts: Array | None = None) -> Array:
@@ -72,7 +79,7 @@ class LinearSimulator:
 
     def advance(self, parameters: Parameters, amounts: Array | None = None) -> tuple[Array, Array]:
         found, end = self._concentrations(parameters, amounts)
-        held = [*end.phases.to_compartments(end.last), *[end.gut] * ("ka" in parameters)]
+        held = [*end.compartments(), *[end.gut] * ("ka" in parameters)]
         return found, np.vstack([each + np.zeros(found.shape[1]) for each in held])
 
     def areas(self, parameters: Parameters, amounts: Array | None = None) -> Array:
@@ -83,34 +90,44 @@ class LinearSimulator:
         legs = np.empty((len(self._stops), draw_count(parameters, amounts)))
         for each in self._walk(parameters, amounts, legs.shape[1], with_outflow=True):
             factors = -each.phases.shares / (each.phases.exponents * each.volume)
-            _sum_phases(each.block, each.outflow, factors, legs)
-        legs[: 1 if self._wanted is None else self._wanted.min() + 1] = 0
-        at_stops = np.maximum(legs, 0).cumsum(axis=0)
-        return at_stops if self._wanted is None else at_stops[self._wanted]
+            first, segment_of_leg = each.block.first_leg, each.block.segment_of_leg
+            summed(
+                each.outflow * _of_legs(factors, segment_of_leg), legs[first : first + len(segment_of_leg)]
+            )
+        legs[: self._wanted[0] + 1] = 0
+        return self._in_order(np.maximum(legs, 0).cumsum(axis=0)[self._wanted])
 
     def _concentrations(self, parameters: Parameters, amounts: Array | None) -> tuple[Array, _Walked]:
-        at_stops = np.empty((len(self._stops), draw_count(parameters, amounts)))
-        for each in self._walk(parameters, amounts, at_stops.shape[1], with_outflow=False):
-            _sum_phases(each.block, each.amounts, each.phases.shares / each.volume, at_stops)
-        return at_stops if self._wanted is None else at_stops[self._wanted], each
+        found, done = np.empty((len(self._times), draw_count(parameters, amounts))), 0
+        for each in self._walk(parameters, amounts, found.shape[1], with_outflow=False):
+            first, segment_of_leg = each.block.first_leg, each.block.segment_of_leg
+            rows = slice(done, done := bisect_left(self._wanted, first + len(segment_of_leg)))
+            if legs := [leg - first for leg in self._wanted[rows]]:
+                factors = _of_legs(each.phases.shares / each.volume, [segment_of_leg[leg] for leg in legs])
+                summed(_of_legs(each.amounts, legs) * factors, out=found[rows])
+        return self._in_order(found), each
+
+    def _in_order(self, rows: Array) -> Array:
+        """That of the times as they were given."""
+        return rows if self._order is None else rows[self._order]
 
     def _walk(
         self, parameters: Parameters, initial: Array | None, draws: int, with_outflow: bool
     ) -> Iterator[_Walked]:
+        """Where disposition changes, every compartment keeps its drug."""
         state: Any = 0.0
         gut: Any = 0.0
-        segments = None
+        before: _Walked | None = None
         for block in self._blocks(parameters.get("lag", 0.0), draws):
-            if block.segments != segments:
-                segments, local = block.segments, parameters
-                if self._changes:
-                    rows = segments if len(self._rows) > len(self._changes) else self._rows[segments]
-                    local = {n: of_segments(parameters[n], rows) for n in DISPOSITION if n in parameters}
+            segments, segment_of_leg = block.segments, block.segment_of_leg
+            if not before or segments != before.block.segments:
+                rows = segments if len(self._rows) > len(self._changes) else self._rows[segments]
+                local = {n: of_segments(parameters[n], rows) for n in DISPOSITION if n in parameters}
                 phases = Phases(local)
-                carry_over = phases.carry_over() if len(phases.shares) > 1 else None
-            if initial is not None and not block.first_leg:
-                state, gut = phases.from_compartments(initial), initial[-1]
-            segment_of_leg = block.segment_of_leg
+            if before and segments.start >= before.block.segments.stop:
+                state = phases.from_compartments(before.compartments(), 0)
+            elif not before and initial is not None:
+                state, gut = phases.from_compartments(initial, 0), initial[-1]
             exponents = _of_legs(phases.exponents, segment_of_leg)
             amounts = np.empty((len(segment_of_leg), exponents.shape[1], draws))
             remaining(exponents, block.leg_hours, out=amounts)
@@ -123,8 +140,8 @@ class LinearSimulator:
                 gut = _add_absorption(block, parameters, exponents, ka, gut, arrivals, inflow)
             previous = 0
             for leg, segment in enumerate(segment_of_leg):
-                if segment != previous and carry_over is not None:
-                    state = np.einsum("ijn,jn->in", carry_over[previous], state)
+                if segment != previous and "v2" in local:
+                    state = phases.from_compartments(phases.to_compartments(state, previous), segment)
                 amount = amounts[leg]
                 amount *= state
                 for arrival in arrivals[leg]:
@@ -132,8 +149,7 @@ class LinearSimulator:
                 if inflow is not None:
                     inflow[leg] += state - amount
                 state, previous = amount, segment
-            state = state.copy()
-            yield _Walked(block, phases, with_phase_axis(local["v1"]), amounts, inflow, state, gut)
+            yield (before := _Walked(block, phases, with_phase_axis(local["v1"]), amounts, inflow, gut))
 
     def _blocks(self, lag: Any, draws: int) -> list[Block]:
         if type(lag) is not np.ndarray:
@@ -150,8 +166,7 @@ class LinearSimulator:
 def _add_infusions(block: Block, exponents: Array, arrivals: Arrivals, inflow: Array | None) -> None:
     since_end, hours, amount = block.infusion_columns
     first = block.first_leg
-    if len(exponents) > 1:
-        exponents = exponents.take([part.leg - first for part in block.infusions], axis=0)
+    exponents = _of_legs(exponents, [part.leg - first for part in block.infusions])
     left = remaining(exponents, since_end)
     left *= infused(exponents, hours, amount)
     for row, part in enumerate(block.infusions):
@@ -179,20 +194,25 @@ def _add_absorption(
         hours = np.maximum(since_dose - lag, 0)
         own_exponents, own_ka = _of_legs(exponents, legs), _of_legs(ka, legs)
         in_phases = arrived * absorbed(own_exponents, own_ka, hours)
-        in_gut = arrived * np.exp(-own_ka * hours)
+        in_gut = arrived * unabsorbed(own_ka, hours)
+        steady_states: dict[tuple[int, float], tuple[Array, Array]] = {}
         for row, (leg, part) in enumerate(zip(legs, block.oral_doses, strict=True)):
             if part.every:
-                rates = _row(own_exponents, row)
-                before, built_up = oral_steady_state(rates, _row(own_ka, row), part.every)
-                arrivals[leg] += in_phases[row] * built_up, arrived[row] * before * np.exp(rates * hours[row])
+                rates, key = _row(own_exponents, row), (block.segment_of_leg[leg], part.every)
+                if key not in steady_states:
+                    steady_states[key] = oral_steady_state(rates, _row(own_ka, row), part.every)
+                before, built_up = steady_states[key]
+                arrivals[leg] += (
+                    in_phases[row] * built_up,
+                    arrived[row] * before * remaining(rates, hours[row]),
+                )
                 new_in_gut[leg].append(in_gut[row] * built_up)
             else:
                 arrivals[leg].append(in_phases[row])
                 new_in_gut[leg].append(in_gut[row])
             if inflow is not None:
                 inflow[leg] += arrived[row] * part.repeats
-    taken_up = absorbed(exponents, ka, block.leg_hours)
-    kept = np.exp(-ka * block.leg_hours)
+    taken_up, kept = absorbed(exponents, ka, block.leg_hours), unabsorbed(ka, block.leg_hours)
     for leg, new in enumerate(new_in_gut):
         arrivals[leg].append(gut * taken_up[leg])
         at_start, gut = gut, sum(new, gut * kept[leg])
@@ -203,14 +223,10 @@ def _add_absorption(
 
 def _of_legs(values: Any, rows: list[int]) -> Any:
     """Rows of an array over (segments, phases, draws). What is the same in all of them stays as it is."""
-    return values.take(rows, axis=0) if getattr(values, "ndim", 0) == 3 and len(values) > 1 else values
+    if getattr(values, "ndim", 0) < 3 or len(values) == 1 or rows == list(range(len(values))):
+        return values
+    return values[rows[0], None] if rows.count(rows[0]) == len(rows) else values.take(rows, axis=0)
 
 
 def _row(values: Any, row: int) -> Any:
     return values[row if len(values) > 1 else 0] if np.ndim(values) == 3 else values
-
-
-def _sum_phases(block: Block, amounts: Array, factors: Array, result: Array) -> None:
-    """Write Σ amount · factor into the block's rows of the result."""
-    amounts *= _of_legs(factors, block.segment_of_leg)
-    summed(amounts, out=result[block.first_leg : block.first_leg + len(amounts)])

@@ -7,6 +7,7 @@ the amounts uᵢ in them. Arrays here have the shape (segments, phases, draws).
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,13 @@ from bayespk_xl.kinetics.inputs import Array, Parameters
 INSTANT = 1e-100
 """The length of a bolus: an infusion this short gives the same digits, with no division by zero."""
 
+_LEAST_EXPONENT = -300.0
+"""An exponential that underflows takes many times as long."""
 _ONE = np.ones((1, 1, 1))
-_SIGNS = np.array([1.0, -1.0]).reshape(2, 1, 1)
 
 
 class Phases:
     """`exponents` holds −λ, and `shares` holds A."""
-
-    __slots__ = ("_exchanges", "exponents", "shares")
 
     def __init__(self, parameters: Parameters) -> None:
         volume = parameters["v1"]
@@ -40,31 +40,30 @@ class Phases:
         self.exponents: Array = exponents.swapaxes(0, 1)
         self.shares: Array = shares.swapaxes(0, 1)
 
-    def carry_over(self) -> Array:
-        """For each segment but the first, the matrix that restates the amounts in the previous segment's
-        phases as amounts in its own, so that every compartment keeps its drug."""
-        mixing = 1.0
-        for outward, back in self._exchanges:
-            outward, back = with_phase_axis(outward), with_phase_axis(back)
-            held = 1 / (back + self.exponents)
-            mixing = mixing + (back * held)[1:, :, None] * (outward * held)[:-1, None]
-        return mixing * self.shares[:-1, None]
-
-    def from_compartments(self, amounts: Array) -> Array:
-        """The amounts in the first segment's phases, from the central and peripheral ones."""
-        held = amounts[0] + np.zeros_like(self.exponents[0])
-        for amount, (_, back) in zip(amounts[1:], self._exchanges, strict=False):
-            back = with_phase_axis(back)
-            held += amount * (back / (back + self.exponents))[0]
+    def from_compartments(self, amounts: Array, segment: int) -> Array:
+        """The amounts in a segment's phases, from the central and peripheral ones."""
+        held = amounts[0]
+        for place, worth in enumerate(self._bases[1], 1):
+            held = held + amounts[place] * worth[segment % len(worth)]
         return held
 
-    def to_compartments(self, held: Array) -> list[Array]:
-        """The central and peripheral amounts, from those in the last segment's phases."""
-        central = held * self.shares[-1]
-        ratios = (
-            with_phase_axis(out) / (with_phase_axis(back) + self.exponents) for out, back in self._exchanges
-        )
-        return [central.sum(axis=0), *((central * ratio[-1]).sum(axis=0) for ratio in ratios)]
+    def to_compartments(self, held: Array, segment: int) -> Array:
+        """The central and peripheral amounts, from those in a segment's phases."""
+        vectors = self._bases[0]
+        return np.einsum("kin,in->kn", vectors[segment % len(vectors)], held)
+
+    @cached_property
+    def _bases(self) -> tuple[Array, list[Array]]:
+        """What a unit in each phase puts in each compartment: A, and A k₁₂ / (k₂₁ − λ). And what a unit in
+        each peripheral compartment counts for in each phase: k₂₁ / (k₂₁ − λ)."""
+        vectors, worths = np.empty((1 + len(self._exchanges), *self.shares.shape)), []
+        vectors[0] = self.shares
+        for vector, (outward, back) in zip(vectors[1:], self._exchanges, strict=True):
+            gaps = with_phase_axis(back) + self.exponents
+            np.divide(with_phase_axis(outward), gaps, out=vector)
+            vector *= self.shares
+            worths.append(np.divide(with_phase_axis(back), gaps, out=gaps))
+        return vectors.swapaxes(0, 1), worths
 
 
 def with_phase_axis(parameter: Any) -> Any:
@@ -94,6 +93,11 @@ def infused(exponents: Array, hours: Any, amount: Any) -> Array:
     return left * (amount / hours)
 
 
+def unabsorbed(ka: Any, hours: Any) -> Array:
+    """The share of a dose that is still in the gut."""
+    return np.exp(np.maximum(-ka * hours, _LEAST_EXPONENT))
+
+
 def absorbed(exponents: Array, ka: Any, hours: Any) -> Array:
     """What a phase holds some hours after a unit dose entered the gut: ka (exp(−λt) − exp(−ka t)) / (ka − λ),
     in a form that keeps its digits where ka = λ."""
@@ -101,7 +105,7 @@ def absorbed(exponents: Array, ka: Any, hours: Any) -> Array:
     apart -= INSTANT
     held = remaining(np.maximum(exponents, -ka), hours)
     held /= apart
-    held *= np.expm1(apart, out=apart)
+    held *= np.expm1(np.maximum(apart, _LEAST_EXPONENT, out=apart), out=apart)
     held *= ka * hours
     return held
 
@@ -123,13 +127,14 @@ def _one_phase(k10: Any) -> tuple[Array, Array]:
 
 def _two_phases(k10: Any, exchange: tuple[Any, Any]) -> tuple[Array, Array]:
     k12, k21 = exchange
-    excess = (k10 + k12 - k21) * 0.5
-    half_gap = _SIGNS * np.sqrt(excess * excess + k12 * k21)
-    shares = excess + half_gap
-    exponents = np.subtract(-k21, shares)
+    excess = (k10 + (k12 - k21)) * 0.5
+    half_gap = np.sqrt(excess * excess + k12 * k21)
+    exponents, shares = np.empty((2, 2, *(1,) * (2 - half_gap.ndim), *half_gap.shape))
+    np.add(half_gap, excess, out=shares[0])
+    np.subtract(half_gap, excess, out=shares[1])
+    np.subtract(-k21, shares[0], out=exponents[0])
     np.divide(k10 * k21, exponents[0], out=exponents[1])  # the difference loses the digits of a slow phase
-    half_gap += half_gap
-    shares /= half_gap
+    shares *= 0.5 / half_gap
     return exponents, shares
 
 

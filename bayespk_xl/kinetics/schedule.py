@@ -16,7 +16,7 @@ import numpy as np
 from bayespk_xl.kinetics.inputs import DoseEvent
 from bayespk_xl.kinetics.modal import INSTANT
 
-_SHORTEST_RUN = 5
+_SHORTEST_RUN = 4
 
 
 class Infusion(NamedTuple):
@@ -54,7 +54,6 @@ class Block(NamedTuple):
 
     first_leg: int
     segments: slice
-    """From that of the leg before."""
     segment_of_leg: list[int]
     """Counted from the start of `segments`."""
     leg_hours: Any
@@ -99,15 +98,15 @@ class Schedule:
 
     def _block(self, first: int, end: int) -> Block:
         edges = [self._stops[max(first - 1, 0)], *self._stops[first:end]]
-        before, *own = [bisect_left(self._bends, edge) for edge in edges]
+        own = [bisect_left(self._bends, edge) for edge in edges[1:]]
         if not first and self._since > -math.inf:
             edges[0] = self._since
         by_vein = [part for parts in self._infusions[first:end] for part in parts]
         by_mouth = [part for parts in self._oral_doses[first:end] for part in parts]
         return Block(
             first,
-            slice(before, own[-1] + 1),
-            [segment - before for segment in own],
+            slice(own[0], own[-1] + 1),
+            [segment - own[0] for segment in own],
             np.array([later - earlier for earlier, later in pairwise(edges)], dtype=float).reshape(-1, 1, 1),
             by_vein,
             _columns(by_vein),
@@ -152,7 +151,7 @@ def _by_leg(
 
 
 def _with_runs_summed(parts: list[Part], longest_lag: float, shortest_lag: float) -> list[Part]:
-    """A regular run, after its first dose, is a steady state up to its last less one up to its first."""
+    """A regular run is a steady state up to its last dose, less one that ended before its first."""
     if len(parts) < _SHORTEST_RUN:
         return parts
 
@@ -170,9 +169,12 @@ def _with_runs_summed(parts: list[Part], longest_lag: float, shortest_lag: float
     summed = parts[:1]
     for interval, pairs in groupby(pairwise(parts), pattern):
         earlier, later = zip(*pairs, strict=True)
-        if interval and interval > 0 and len(later) >= _SHORTEST_RUN:
-            summed.append(later[-1]._replace(every=interval, repeats=len(later)))
-            summed.append(earlier[0]._replace(amount=-earlier[0].amount, every=interval, repeats=0))
+        is_first_free = summed[-1] is earlier[0]  # or else it ends the run before
+        if interval and interval > 0 and (count := len(later) + is_first_free) >= _SHORTEST_RUN:
+            leg, since, *rest = summed.pop() if is_first_free else earlier[0]
+            before = earlier[0]._make([leg, since + interval * is_first_free, *rest])
+            summed.append(later[-1]._replace(every=interval, repeats=count))
+            summed.append(before._replace(amount=-before.amount, every=interval, repeats=0))
         else:
             summed += later
     return summed
