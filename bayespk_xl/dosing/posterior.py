@@ -13,7 +13,7 @@ import numpy as np
 from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.fitting.draws import Draws
 from bayespk_xl.dosing.fitting.fit import Fit
-from bayespk_xl.dosing.fitting.pool import model_weights, pooled
+from bayespk_xl.dosing.fitting.pool import denser, model_weights, pooled
 from bayespk_xl.inference.weighted import Distribution, Weights
 from bayespk_xl.kinetics.inputs import Array
 
@@ -98,18 +98,17 @@ class Posterior:
         )
 
     def distribution(self, measure: Measure) -> Distribution:
-        def denser() -> Distribution | None:
+        def from_more_draws() -> Distribution | None:
             return self._denser.distribution(measure) if self._denser else None
 
-        return Distribution(self.values(measure), self.weights, denser)
+        return Distribution(self.values(measure), self.weights, from_more_draws)
 
     @cached_property
     def _denser(self) -> Posterior | None:
-        fits = [fit.denser() for fit in self.fits]
-        if not any(fits):
+        if not (fits := denser(self.fits, self.model_weights)):
             return None
         self._holds(8 * self._numbers)
-        return Posterior(self.case, [denser or fit for denser, fit in zip(fits, self.fits, strict=True)])
+        return Posterior(self.case, fits)
 
     def _holds(self, more: int) -> None:
         """Small fits are bounded by their count. A large one makes the oldest give way."""

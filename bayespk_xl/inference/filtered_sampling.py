@@ -58,7 +58,7 @@ class FilteredSample(SimulatedSample):
     def independent_normal(self, index: int) -> Array:
         dimension = self.between + index if index < 2 else len(self.points) + 2 + index
         order = np.random.RandomState(index // 2).permutation(self.particles)
-        return lattice.nested_coordinate(self._proposal.sizes[0], order, dimension, index)[self._kept]
+        return lattice.nested_coordinate(self._proposal.sizes[0], order, dimension, index)[self.places]
 
 
 def filtered_sample(

@@ -29,6 +29,7 @@ from bayespk_xl.inference.proposal import (
     fit_mixture,
     split,
 )
+from bayespk_xl.inference.transport_proposal import TransportProposal
 
 _TOLERANCE = 0.004
 """For the error that sub-lattices of a quarter of the draws show, in posterior SDs. The whole lattice does
@@ -39,8 +40,8 @@ _UNKNOWN_ERROR = 10.0
 _SIZE = 4096
 _ROUNDS = ((4, 32_768), (8, 65_536), (16, 131_072), (24, 131_072), (32, 131_072), (32, 262_144))
 """Mixture components and draws, for each round of adaptation."""
-_EARLY_ROUNDS = ((4, 4096), (8, 4096), (12, 8192), (16, 8192), (16, 16_384), (16, 16_384))
-"""These come first for a model with few effects in an average. Its error counts less, so they may do."""
+_TRANSPORT_ROUNDS = ((6, 4096), (12, 8192), (12, 16_384), (12, 16_384), (16, 32_768), (16, 65_536))
+"""These come first for a model with few effects in an average, where its sample will be thinned."""
 _STATISTIC_WEIGHTS = np.array([3.5, 7.0, 0.4]) ** 2
 """They put the errors of location, scale and mean on one scale."""
 _NONLINEAR_EFFECTS = range(7, 17)
@@ -61,7 +62,8 @@ class Sample:
     relative_error: float
     """The estimated error of the draws before any thinning, over what is tolerated."""
     _proposal: Proposal = field(repr=False)
-    _kept: NDArray[np.intp] = field(repr=False)
+    places: NDArray[np.intp] = field(repr=False)
+    """Of its draws among all those of the proposal."""
     _stride: int = 1
 
     def denser(self, log_density: LogDensity) -> Sample | None:
@@ -75,16 +77,16 @@ class Sample:
     def thinned(self, size: int) -> Sample:
         """A rougher copy, from a sub-lattice with about `size` draws at most. It cannot be made denser."""
         stride = self._stride << ((len(self.weights) - 1) // size).bit_length()
-        chosen = np.flatnonzero(self._kept & (stride - 1) == 0)
-        points, weights, kept = self.points.take(chosen, axis=1), self.weights[chosen], self._kept[chosen]
-        return replace(self, points=points, weights=weights / weights.sum(), _kept=kept, _stride=stride)
+        chosen = np.flatnonzero(self.places & (stride - 1) == 0)
+        points, weights, kept = self.points.take(chosen, axis=1), self.weights[chosen], self.places[chosen]
+        return replace(self, points=points, weights=weights / weights.sum(), places=kept, _stride=stride)
 
     def independent_normal(self, index: int) -> Array:
         """For each draw, one of any number of further N(0, 1) effects, on which the data have no bearing."""
         dimension = len(self.points) + index
         return np.concatenate(
             [lattice.coordinate(n, dimension, i) for i, n in enumerate(self._proposal.sizes)]
-        )[self._kept]
+        )[self.places]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,17 +99,18 @@ class SimulatedSample(Sample):
 
     @classmethod
     def of(cls, sample: Sample, predicted: Array, states: Mapping[float, Array]) -> SimulatedSample:
-        """From what was computed for all points of the sample's last round."""
-        own = {time: state.take(sample._kept, axis=1) for time, state in states.items()}
         given = {each.name: getattr(sample, each.name) for each in fields(Sample)}
-        return cls(**given, predicted=predicted.take(sample._kept, axis=1), states=own)
+        return cls(**given, predicted=predicted, states=states)
+
+    def taking(self, columns: NDArray[np.intp]) -> SimulatedSample:
+        """For one whose predictions and states are still those of more draws than it has."""
+        states = {time: state.take(columns, axis=1) for time, state in self.states.items()}
+        return replace(self, predicted=self.predicted.take(columns, axis=1), states=states)
 
     def thinned(self, size: int) -> Sample:
         thin = super().thinned(size)
         assert isinstance(thin, SimulatedSample)
-        chosen = self._kept.searchsorted(thin._kept)
-        states = {time: state.take(chosen, axis=1) for time, state in self.states.items()}
-        return replace(thin, predicted=self.predicted.take(chosen, axis=1), states=states)
+        return thin.taking(self.places.searchsorted(thin.places))
 
 
 class FirstDraws(NamedTuple):
@@ -237,15 +240,19 @@ class _Sampler:
     def adapt_mixture(self, components: list[MixtureComponent], latest: _Round, budget: float) -> _Round:
         """Rounds with ever more components, each fitted to the draws of the round before."""
         effects = self._effects
+        early = _TRANSPORT_ROUNDS * (self._share < 1 and effects <= 6)
         rounds = _ROUNDS[: None if effects <= 16 else 2]  # beyond, more rounds gain nothing
-        for count, size in _EARLY_ROUNDS * (self._share < 1 and effects <= 6) + rounds:
-            size *= max(self.size // _SIZE // 2, 1)
+        later = [(count, size * max(self.size // _SIZE // 2, 1)) for count, size in rounds]
+        for done, (count, size) in enumerate([*early, *later]):
             if (budget := budget - size) < 0:
                 break
-            points, weights = latest.tempered(128 * count * max(effects, 2, effects**2 // 16))
+            fitted = 2 if done < len(early) else max(effects, 2, effects**2 // 16)
             components = split(components, min(count, 1 + 64 * count // effects**2))
-            components = fit_mixture(components, points, weights, steps=8)
-            latest = self.draw(self.defensive(components), size, 0.7)
+            components = fit_mixture(components, *latest.tempered(128 * count * fitted), steps=8)
+            if done < len(early):
+                latest = _Round(self._log_density, TransportProposal(components, size, self._df))
+            else:
+                latest = self.draw(self.defensive(components), size, 0.7)
             if latest.error * self._share <= self.tolerance:
                 break
         if latest.error * self._share <= _LAST_RESORT:

@@ -85,22 +85,34 @@ def fit_mixture(
     Each is shrunk towards what it was, the more so the fewer effective draws it has to settle its covariance.
     """
     effects, effective = len(points), effective_sample_size(weights)
+    shares, means, covariances = stacked(components)
     for _ in range(steps):
-        memberships = [weights] if len(components) == 1 else _responsibilities(components, points) * weights
-        fitted = []
-        for old, membership in zip(components, memberships, strict=True):
-            weight = float(membership.sum())
-            if weight > 1e-7:
-                mean = np.einsum("in,n->i", points, membership) / weight
-                offsets = points - mean[:, None]
-                covariance = summed_products(offsets * membership, offsets) / weight
-                count = weight * effective
-                mean = old.mean + (mean - old.mean) * (count / (count + effects / 2))
-                data_weight = count / (count + 1 + effects * effects / 4)
-                covariance = data_weight * covariance + (1 - data_weight) * old.covariance
-                fitted.append(MixtureComponent(weight, mean, covariance))
-        components = fitted
-    return components
+        members = (
+            weights[None]
+            if len(shares) == 1
+            else _responsibilities(shares, means, covariances, points) * weights
+        )
+        shares = members.sum(axis=1)
+        if shares.min() <= 1e-7:
+            shares, members, means, covariances = (
+                each[shares > 1e-7] for each in (shares, members, means, covariances)
+            )
+        members = members / shares[:, None]
+        centres = summed_products(members, points)
+        products = summed_products((members[:, None] * points).reshape(-1, len(weights)), points)
+        spreads = products.reshape(covariances.shape) - centres[:, None] * centres[:, :, None]
+        counts = shares[:, None] * effective
+        means = means + (centres - means) * (counts / (counts + effects / 2))
+        covariances = (
+            covariances + (spreads - covariances) * (counts / (counts + 1 + effects**2 / 4))[:, None]
+        )
+    return list(map(MixtureComponent, shares.tolist(), means, covariances))
+
+
+def stacked(components: list[MixtureComponent]) -> tuple[Array, Array, Array]:
+    """Their weights, means and covariances."""
+    weights, means, covariances = map(np.array, zip(*components, strict=True))
+    return weights, means, covariances
 
 
 def split(components: list[MixtureComponent], count: int) -> list[MixtureComponent]:
@@ -116,12 +128,11 @@ def split(components: list[MixtureComponent], count: int) -> list[MixtureCompone
     return components
 
 
-def _responsibilities(components: list[MixtureComponent], points: Array) -> Array:
+def _responsibilities(weights: Array, means: Array, covariances: Array, points: Array) -> Array:
     """The E step: the probability that each point belongs to each component."""
-    weights, means, covariances = map(np.array, zip(*components, strict=True))
     inverses = np.linalg.inv(np.linalg.cholesky(covariances))
     log_constants = np.log(np.einsum("kii->ki", inverses)).sum(axis=1) + np.log(weights)
-    scaled = product(inverses.reshape(-1, len(points)), points).reshape(len(components), len(points), -1)
+    scaled = product(inverses.reshape(-1, len(points)), points).reshape(len(weights), len(points), -1)
     scaled -= inverses @ means[:, :, None]
     logs = log_constants[:, None] - 0.5 * np.einsum("kin,kin->kn", scaled, scaled)
     densities = np.exp(logs - logs.max(axis=0))

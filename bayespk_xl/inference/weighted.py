@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr
 
 from bayespk_xl.errors import PKError
@@ -52,10 +52,8 @@ class EmpiricalCdf:
     """The values in order, and the weight up to and including each."""
 
     def __init__(self, values: Array, weights: Weights) -> None:
-        order = values.argsort()
+        order = _ascending(values)
         self._values, self._cumulative = values.take(order), weights.values.take(order).cumsum()
-        if math.isnan(self._values[-1]):
-            raise PKError("quantity: it has no value for some plausible parameters. Check the model's lines.")
 
     def at(self, limits: Array) -> Array:
         count = self._values.searchsorted(limits, "right")
@@ -63,6 +61,23 @@ class EmpiricalCdf:
 
     def quantiles(self, probabilities: Array) -> Array:
         return self._values.take(self._cumulative.searchsorted(probabilities * self._cumulative[-1]))
+
+
+def _ascending(values: Array) -> NDArray[np.intp]:
+    """As `argsort`, in half the time: each value's last bits are replaced by its place, and go with it.
+
+    Values that differ only in those bits are far closer than a `_TIE`.
+    """
+    last_bits = (1 << len(values).bit_length()) - 1
+    numbers = np.maximum(np.minimum(values, _HUGE, dtype=float), -_HUGE)
+    keys = numbers.view(np.int64)
+    keys &= ~last_bits
+    keys |= np.arange(len(values))
+    numbers.sort()
+    if math.isnan(numbers[-1]):
+        raise PKError("quantity: it has no value for some plausible parameters. Check the model's lines.")
+    keys &= last_bits
+    return keys.astype(np.intp, copy=False)
 
 
 class Distribution:
@@ -152,8 +167,10 @@ class Distribution:
                 found.append(empirical.item(len(SCORES) + index))
                 continue
             smooth = blended(middle, narrow, wide, min(high - middle, middle - low), _ALLOWANCE)
-            disagreement = max(abs(smooth - wide), abs(smooth - narrow))
-            error = max((high - low) / 2 * _SMOOTHED_ERROR, 1.5 * disagreement)
+            # What lies beyond the noise is a cubic's bias, which more draws would not change.
+            noise = (high - low) / 2
+            disagreement = min(max(abs(smooth - wide), abs(smooth - narrow)), noise)
+            error = max(noise * _SMOOTHED_ERROR, 1.5 * disagreement)
             probability = probabilities[index]
             tolerance = 0.003 + 0.035 * (probability - 0.5) ** 2  # 0.3% at the median, 1% at the 5% point
             denser = self._from_more_draws() if error > tolerance else None

@@ -13,13 +13,11 @@ import numpy as np
 from bayespk_xl.dosing.fitting.area_quadrature import quadrature
 from bayespk_xl.dosing.fitting.simulator import Simulator
 from bayespk_xl.dosing.fitting.subject import Subject, Values
-from bayespk_xl.kinetics.episodes import can_resume, episodes
+from bayespk_xl.kinetics.episodes import can_resume, episode_at, episodes
 from bayespk_xl.kinetics.inputs import Array, DoseEvent
 
 SHOWN_DOSES = 40
 """A curve follows this many."""
-_CHECKPOINT_DOSES = (SHOWN_DOSES + 1, 2)
-"""Counted back from the last dose given: one before a curve starts, and one before any forecast does."""
 _WORTH_SKIPPING, _WORTH_SKIPPING_IF_SATURABLE = 16, 2
 """In doses."""
 
@@ -70,9 +68,8 @@ class Draws:
 
     def fitted_levels(self, course: Simulator) -> Array:
         """Those of the fit's own `course`. A long history stops at its checkpoints, for later forecasts."""
-        case = self.subject.case
-        ends = [case.fitted_levels[-1].time]
-        while self._checkpoints and (since := self.simulator(ends[:1], case.given).since) > -math.inf:
+        ends = [self.subject.case.fitted_levels[-1].time]
+        while (since := self._resumption(ends[0], self.subject.case.given)) > -math.inf:
             ends.insert(0, since)
         return (
             np.vstack([self._advance(end) for end in ends]) if ends[1:] else self.along(course, course.levels)
@@ -80,8 +77,11 @@ class Draws:
 
     @property
     def known_amounts(self) -> Mapping[float, Array]:
-        """At the checkpoints that have been reached."""
-        return self._amounts
+        """Those at the checkpoints up to the last level, once `fitted_levels` has passed them."""
+        until = self.subject.case.fitted_levels[-1].time
+        return {
+            time: held for time, held in self._amounts.items() if time in self.checkpoints and time < until
+        }
 
     def exposures(self, times: Sequence[float], doses: Sequence[DoseEvent] | None = None) -> Array:
         """The area under the curve between each time and the next, as (windows, draws). Times ascend."""
@@ -96,17 +96,22 @@ class Draws:
 
     def simulator(self, times: Sequence[float], doses: Sequence[DoseEvent]) -> Simulator:
         """It resumes from the latest checkpoint that it can, so the past is simulated only once."""
+        return Simulator(self.subject, doses, times, self._resumption(min(times), doses))
+
+    def _resumption(self, time: float, doses: Sequence[DoseEvent]) -> float:
+        """The latest checkpoint before a time, up to which these doses are those given. Or −∞."""
         subject, given = self.subject, self.subject.case.given
-        for since in sorted((time for time in self._checkpoints if time < min(times)), reverse=True):
+        for since in sorted((each for each in self.checkpoints if each < time), reverse=True):
             past = bisect_left(given, since, key=attrgetter("time"))
             if tuple(doses[:past]) == tuple(given[:past]) and all(
                 d.time >= since for d in doses[past : past + 1]
             ):
-                histories = [episodes(each, subject.case.resets) for each in (given, doses)]
-                segments = subject.segments(max(times), doses, histories[1])
-                if all(can_resume(each, since, subject.longest_lag(segments.typical)) for each in histories):
-                    return Simulator(subject, doses, times, since, segments)
-        return Simulator(subject, doses, times)
+                histories, lag = [episodes(each, subject.case.resets) for each in (given, doses)], 0.0
+                if "lag" in subject.structural and any(episode_at(h, since).is_steady for h in histories):
+                    lag = subject.longest_lag(subject.segments(time, doses, histories[1]).typical)
+                if all(can_resume(each, since, lag) for each in histories):
+                    return since
+        return -math.inf
 
     def along(self, course: Simulator, compute: Callable[..., Array]) -> Array:
         """`compute(between, within)` for all draws, a batch at a time. If the course resumes, it gets their
@@ -127,11 +132,15 @@ class Draws:
         return result
 
     @cached_property
-    def _checkpoints(self) -> set[float]:
-        given = self.subject.case.given
+    def checkpoints(self) -> set[float]:
+        """At the doses before a curve starts, before the last level, and before any forecast starts."""
+        case, given = self.subject.case, self.subject.case.given
+        places = [len(given) - SHOWN_DOSES - 1, len(given) - 2]
+        places += [
+            bisect_left(given, each.time, key=attrgetter("time")) - 1 for each in case.fitted_levels[-1:]
+        ]
         worth = _WORTH_SKIPPING_IF_SATURABLE if "vmax" in self.subject.structural else _WORTH_SKIPPING
-        earlier = (given[-back].time for back in _CHECKPOINT_DOSES if len(given) >= back + worth)
-        return {*self._given, *earlier}
+        return {*self._given, *(given[place].time for place in places if place >= worth)}
 
     def _amounts_at(self, time: float) -> Array:
         if time not in self._amounts:
@@ -141,7 +150,7 @@ class Draws:
     def _advance(self, until: float) -> Array:
         """From the checkpoint before. It keeps the amounts, and returns the fitted levels on the way."""
         case = self.subject.case
-        since = self.simulator([until], case.given).since
+        since = self._resumption(until, case.given)
         times = [level.time for level in case.fitted_levels if since < level.time <= until]
         course = self.simulator([*times, until], case.given)
         rows = self.along(course, course.advance)

@@ -145,7 +145,16 @@ class Fit:
         return self._with(self.sample_for(_ROUGH_SHARE))
 
     def thinned(self, size: int) -> Fit:
-        return self._with(self.sample.thinned(size))
+        """It shares this fit's way through a long history."""
+        sample = self.sample
+        if self.levels and self.draws.checkpoints:
+            predicted = self.predicted  # which reaches the checkpoints
+            sample = (
+                sample
+                if isinstance(sample, SimulatedSample)
+                else SimulatedSample.of(sample, predicted, self.draws.known_amounts)
+            )
+        return self._with(sample.thinned(size))
 
     def _with(self, sample: Sample) -> Fit:
         fit = object.__new__(Fit)
@@ -170,7 +179,7 @@ class Fit:
         """Of the fitted levels, as (levels, draws)."""
         return draws.along(self.course, self.course.levels)
 
-    @property
+    @cached_property
     def predicted(self) -> Array:
         """The `predictions` of its own draws."""
         sample = self.sample
@@ -215,19 +224,23 @@ class Fit:
         return density.simulated(importance_sample(density, start, lambda: modes, share, budget))
 
     def _log_density(self, points: Array) -> Array:
-        subject = self.subject
-        total = self.prior.log_density(points)
         if not self.levels:
-            return total
+            return self.prior.log_density(points)
         if self.course.occasions or points.shape[1] > self.course.batch:
-            total += Draws(subject, points).along(self.course, self.log_likelihood)[0]
-        else:
-            total += self.log_likelihood(np.exp(subject.log_effects(points)), None)[0]
-        return np.fmax(total, -math.inf)
+            return self._with_prior(
+                points, Draws(self.subject, points).along(self.course, self.log_likelihood)
+            )
+        return self._with_prior(points, self.log_likelihood(np.exp(self.subject.log_effects(points)), None))
 
     def log_likelihood(self, between: Array, within: Array | None) -> Array:
         """As (1, draws). The arguments are those of `Subject.individual`."""
-        return np.add.reduce(self.likelihood.factors(self.course.levels(between, within)), keepdims=True)
+        return self._scored(self.course.levels(between, within))
+
+    def _scored(self, predicted: Array) -> Array:
+        return np.add.reduce(self.likelihood.factors(predicted), keepdims=True)
+
+    def _with_prior(self, points: Array, log_likelihood: Array) -> Array:
+        return np.fmax(self.prior.log_density(points) + log_likelihood[0], -math.inf)
 
     @cached_property
     def _modes(self) -> list[Mode]:
@@ -327,12 +340,11 @@ class _RecordingDensity:
     def __call__(self, points: Array) -> Array:
         fit, draws = self._fit, Draws(self._fit.subject, points)
         self._predicted, self._amounts = draws.fitted_levels(fit.course), draws.known_amounts
-        total = fit.prior.log_density(points) + fit.likelihood.factors(self._predicted).sum(axis=0)
-        return np.fmax(total, -math.inf)
+        return fit._with_prior(points, fit._scored(self._predicted))
 
     def simulated(self, sample: Sample) -> SimulatedSample:
         """`sample` is of the latest draws."""
-        return SimulatedSample.of(sample, self._predicted, self._amounts)
+        return SimulatedSample.of(sample, self._predicted, self._amounts).taking(sample.places)
 
 
 def _possible(modes: list[Mode]) -> list[Mode]:

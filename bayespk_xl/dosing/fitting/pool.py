@@ -14,11 +14,13 @@ from functools import cached_property
 from bayespk_xl.dosing.fitting.fit import Fit
 from bayespk_xl.inference.importance_sampling import Sample
 from bayespk_xl.inference.newton import Mode
+from bayespk_xl.inference.proposal import effective_sample_size
 
 _DRAWS = 16_384
 """Of all models together, at most, unless a model's error calls for more."""
 _FEWEST_DRAWS = 256
-_LITTLE_WEIGHT = 0.05
+_LITTLE_VARIANCE = 1 / 8
+"""Of the most that any model adds."""
 
 
 def pooled(fits: Sequence[Fit]) -> list[Fit]:
@@ -32,6 +34,25 @@ def model_weights(samples: Sequence[Sample]) -> list[float]:
     logs = [sample.log_marginal_likelihood for sample in samples]
     odds = [math.exp(log - max(logs)) for log in logs]
     return [each / math.fsum(odds) for each in odds]
+
+
+def denser(fits: Sequence[Fit], weights: Sequence[float]) -> list[Fit] | None:
+    """With more draws for the models that add most to the average's variance, or None if they can have no more.
+
+    The draws that were thinned out come first, since they need no sampling.
+    """
+    variances = [
+        w * w / effective_sample_size(fit.sample.weights) for fit, w in zip(fits, weights, strict=True)
+    ]
+    found = [
+        _denser(fit) if variance >= _LITTLE_VARIANCE * max(variances) else None
+        for fit, variance in zip(fits, variances, strict=True)
+    ]
+    return [more or fit for more, fit in zip(found, fits, strict=True)] if any(found) else None
+
+
+def _denser(fit: Fit) -> Fit | None:
+    return fit.whole if len(fit.sample.weights) < len(fit.whole.sample.weights) else fit.whole.denser()
 
 
 class _Pool:
@@ -66,12 +87,6 @@ class _Member(Fit):
     @property
     def alone(self) -> Fit:
         return copy(self._pool.fits[self._place])
-
-    def denser(self) -> Fit | None:
-        """First the draws that were thinned out. A model of little weight needs no more than those."""
-        if len(self.sample.weights) < len(self.whole.sample.weights):
-            return self.whole
-        return self.whole.denser() if self._weight > _LITTLE_WEIGHT else None
 
     @property
     def _weight(self) -> float:
