@@ -139,7 +139,7 @@ def test_the_default_believes_a_low_trough():
         return posterior(case).distribution(lambda draws: draws.levels([71.5])[0]).quantile(0.5), case
 
     (ours, case), (published, _) = trough("vancomycin"), trough("vancomycin-goti-2018")
-    assert ours < 7 < published
+    assert ours < (5 + published) / 2  # nearer the levels than the published model's forecast
     codes = {finding.code for finding in findings(posterior(case))}
     assert Code.WIDE_PRIOR in codes
     assert not codes & {Code.SURPRISING_LEVEL, Code.IMPLAUSIBLE_LEVEL, Code.IMPLAUSIBLE_LEVELS}

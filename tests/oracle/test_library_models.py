@@ -57,6 +57,9 @@ def test_the_check_of_limits_finds_what_breaks_them():
     assert any("a load" in phrase for phrase in limits.of_plan([dose | {"time": 1000}], loaded=True))
 
 
-def test_the_default_prior_is_within_the_limits_of_the_oracle():
-    errors = default_prior.errors(next(default_prior.patients(0)), 2**12)
+@pytest.mark.parametrize("name", ["adult", "HD", "CRRT", "PD"])
+def test_the_default_prior_is_within_the_limits_of_the_oracle(name):
+    family = default_prior.FAMILIES[name]
+    case = next(default_prior.patients(family, 0))
+    errors = default_prior.errors(family, case, default_prior.oracle_answer(family, case, 2**12))
     assert len(errors) > 15 and max(abs(error) for error, _ in errors.values()) < 1

@@ -37,7 +37,7 @@ def model_weights(samples: Sequence[Sample]) -> list[float]:
 
 
 def denser(fits: Sequence[Fit], weights: Sequence[float]) -> list[Fit] | None:
-    """With more draws for the models that add most to the average's variance, or None if they can have no more.
+    """With more draws for the models that add most to the average's variance, if they can have more.
 
     The draws that were thinned out come first, since they need no sampling.
     """

@@ -7,12 +7,19 @@ import numpy as np
 
 def evaluator(text, known):
     """A function of a dictionary of values. `known` holds every name that the text may use, in lower case."""
+    return eval(f"lambda v: {_as_python(text, known)}", _ARITHMETIC | _FORMULAS)
+
+
+def names_in(text, known):
+    return set(re.findall(r"v\['(.+?)'\]", _as_python(text, known)))
+
+
+def _as_python(text, known):
     text = str(text).lower().replace('sex="male"', "male").replace('sex="female"', "(1-male)")
     text = re.sub(r"baseline\((\w+)\)", r"baseline \1", text).replace("^", "**").replace("if(", "where(")
     names = "|".join(sorted(map(re.escape, known), key=len, reverse=True))
     text = re.sub(rf"\b({names})\b(?!\()", r"v['\1']", text)
-    text = re.sub(rf"\b({'|'.join(_FORMULAS)})\(", r"\1(v, ", text)
-    return eval(f"lambda v: {text}", _ARITHMETIC | _FORMULAS)
+    return re.sub(rf"\b({'|'.join(_FORMULAS)})\(", r"\1(v, ", text)
 
 
 def cockcroft_gault(v, *given):

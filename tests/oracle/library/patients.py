@@ -19,16 +19,17 @@ _GROWTH = {
     "creatinine": (0.8, 0.7, 0.6, 0.5, 0.45, 0.28, 0.25, 0.27, 0.3, 0.38, 0.52, 0.7, 0.8),
 }
 _UNITS = {"creatinine": "mg/dL", "postnatal age": "days", "gestational age": "weeks", "time": "h"}
+_UNITS |= {"effluent": "L/h"}
 _DRIFTING = {"creatinine": 0.12, "weight": 0.015, "cystatin C": 0.1, "measured CrCL": 0.15, "ALT": 0.2}
 _DRIFTING |= {"haematocrit": 0.03}
 
 
-def simulated(model, number):
+def simulated(model, number, kind=None):
     """The ranges, a `regimen`, the `truths` of its quantities, the `features` of the history, and a policy.
 
-    Every fifth patient has a wrong level.
+    Every fifth patient has a wrong level. `kind` makes another than the usual `Ward`.
     """
-    ward = _Ward(model, np.random.default_rng([zlib.crc32(model.encode()), number]))
+    ward = (kind or Ward)(model, np.random.default_rng([zlib.crc32(model.encode()), number]))
     case = {"name": f"{model}:{number}", "model": model, "regimen": ward.regimen}
     case |= {"patient": ward.patient_table(), "doses": ward.doses_table()}
     times = ward.sampling_times()
@@ -48,7 +49,7 @@ def simulated(model, number):
     return case | {"features": sorted(ward.features), "targets": ward.targets(), "limits": ward.limits()}
 
 
-class _Ward:
+class Ward:
     def __init__(self, model, random):
         self.random, self.features = random, set()
         self.drug = model.partition("-")[0]
@@ -119,16 +120,20 @@ class _Ward:
     def patient_table(self):
         first = {"time": 0.0, "as of": self.now, **self.about}
         rows, latest = [first], dict(self.about)
-        failing = self.chance(0.1)
-        count = self.pick(0, 1, 2, 3, 4)
-        for time in sorted({round(self.random.uniform(0.15, 1) * self.now, 1) for _ in range(count)}):
+        failing, times = self.chance(0.1), self.laboratory_times()
+        slowing = 4 / max(len(times), 4)
+        for time in times:
             rows.append(dict.fromkeys(first) | {"time": time})
             for name in (name for name in _DRIFTING if name in first):
                 drift = self.random.normal(0.3 * (failing and name == "creatinine"), _DRIFTING[name])
-                rows[-1][name] = latest[name] = float(f"{latest[name] * math.exp(drift):.3g}")
+                rows[-1][name] = latest[name] = float(f"{latest[name] * math.exp(drift * slowing):.3g}")
             self.features.add("sloping covariates")
         header = [f"{name} ({_UNITS[name]})" if name in _UNITS else name for name in first]
         return [header, *([*row.values()] for row in rows)]
+
+    def laboratory_times(self):
+        count = self.pick(0, 1, 2, 3, 4)
+        return sorted({round(self.random.uniform(0.15, 1) * self.now, 1) for _ in range(count)})
 
     def doses_table(self):
         dose, interval, duration, route = self.regimen.values()
@@ -189,3 +194,61 @@ class _Ward:
         ]
         self.features.add("own limits")
         return limits + [["max infusion rate", 600]] * (self.drug == "vancomycin")
+
+
+class LongStay(Ward):
+    """Blood is drawn every so many days, and there are three times the usual levels."""
+
+    def __init__(self, model, random, days, every):
+        super().__init__(model, random)
+        self.now, self._every = round(24 * days * self.between(0.95, 1.05), 1), 24 * every
+
+    def laboratory_times(self):
+        return np.arange(self._every, self.now, self._every).tolist()
+
+    def sampling_times(self):
+        return sorted({time for _ in range(3) for time in Ward.sampling_times(self)})
+
+
+class DialysisUnit(Ward):
+    """On the model's own treatment, from the first dose. Each session and each filter has a row."""
+
+    def __init__(self, model, random):
+        super().__init__(model, random)
+        self._kind, (_, per_kg, interval, _) = data.treatment(model), self.practice.on_dialysis
+        self.practice = self.practice._replace(steady_start=False)
+        self.regimen = {"dose": round(per_kg * self.about["weight"], -1), "interval": interval}
+        self.regimen |= {"duration": self.practice.durations[0], "route": "iv"}
+        self.now += 24
+        flows = {
+            "HD": ("blood flow", 200, 400),
+            "CRRT": ("effluent", 1, 3),
+            "PD": ("urine output", 100, 1200),
+        }
+        name, *ends = flows[self._kind]
+        self.about[name] = self.between(*ends)
+
+    def patient_table(self):
+        header, first, *later = super().patient_table()
+        rows = [[*row, None, None] for row in later]
+        rows += [[start, *[None] * len(header[1:]), self._kind, hours] for start, hours in self._treatments()]
+        return [
+            [*header, "renal replacement", "treatment hours"],
+            [*first, None, None],
+            *sorted(rows, key=_time),
+        ]
+
+    def _treatments(self):
+        """Their starts and lengths. The last filter, like PD, runs on."""
+        if self._kind == "HD":
+            starts = self.between(5, 44) + np.cumsum([0, 48, 48, 72, 48, 48])
+            return [(start, 4) for start in starts.round(1).tolist() if start < self.now + 48]
+        filters, start = [], 0.0
+        while self._kind == "CRRT" and start + 80 < self.now:
+            filters.append((start, self.between(15, 70)))
+            start = round(sum(filters[-1]) + self.between(1, 8), 1)
+        return [*filters, (start, None)]
+
+
+def _time(row):
+    return row[0]

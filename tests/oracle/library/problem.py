@@ -2,13 +2,14 @@
 
 import math
 from bisect import bisect_left
+from graphlib import TopologicalSorter
 from itertools import pairwise
 
 import numpy as np
 
 from tests.library.data import stand_ins
 from tests.oracle import kinetics
-from tests.oracle.library.equations import evaluator
+from tests.oracle.library.equations import evaluator, names_in
 from tests.oracle.problem import Problem
 from udfs import PK_MODEL
 
@@ -20,8 +21,10 @@ _ERRORS = ("additive sd", "proportional sd", "log sd", "error df")
 _NOT_LINES = ("copied from", "route", "level unit", "molar mass", "unbound fraction", "observed", *_ERRORS)
 _NOT_LINES += ("variance ", "covariance ", "occasion ", "default ", "errors add as")
 _OF_DIALYSIS = ("session running", "crrt running", "pd running", "creatinine dialysed", "flow assumed")
-_OF_DIALYSIS += ("sessions assumed", "blood flow", "effluent", "residual clearance")
-"""These patients are not on it."""
+_OF_DIALYSIS += ("sessions assumed", "blood flow", "effluent", "residual clearance", "urine output")
+"""They are 0 unless the patient's table says otherwise."""
+_RUNNING = {"HD": "session running", "CRRT": "crrt running", "PD": "pd running"}
+_SESSIONS_A_WEEK = 3
 _PER_MG_L = {"mg/L": 1.0, "µg/L": 1000.0}
 _WORDS = {"yes": 1.0, "no": 0.0, "M": 1.0, "F": 0.0}
 
@@ -41,13 +44,22 @@ def doses_given(cells):
 
 
 class Covariates:
-    """The first row holds every covariate, at time 0. Later rows hold what was measured again."""
+    """The first row holds every covariate, at time 0. Later rows hold a new measurement or a treatment.
+
+    A patient with treatments is on dialysis throughout, and none is missing from the record.
+    """
 
     def __init__(self, cells):
         rows = records(cells)
+        self.treatments = [
+            (row["time"], row["time"] + (row["treatment hours"] or math.inf), row["renal replacement"])
+            for row in rows
+            if "treatment hours" in row and row["renal replacement"]
+        ]
         self.series = {
             name: [(row["time"], _WORDS.get(row[name], row[name])) for row in rows if row[name] is not None]
-            for name in rows[0]
+            for name, first in rows[0].items()
+            if first is not None
         }
 
     def at(self, time, step=None):
@@ -60,7 +72,14 @@ class Covariates:
         when = (time // step + 0.5) * step if step else time
         days = v.get("postnatal age", v.get("age", 0) * 365.25) + when / 24
         v |= {"postnatal age": days, "age": days / 365.25, "male": v["sex"], "time": time}
+        v |= {"creatinine dialysed": 1.0} if self.treatments else {}
+        v |= {_RUNNING[kind]: 1.0 for start, end, kind in self.treatments if start <= time < end}
         return v | {"postmenstrual age": v.get("gestational age", 40) + days / 7}
+
+    def lasting(self, time):
+        """For a steady state, in which sessions count at their share of the week."""
+        hours = max((end - start for start, end, kind in self.treatments if kind == "HD"), default=0)
+        return self.at(time) | {"at steady state": 1.0, "session running": _SESSIONS_A_WEEK * hours / 168}
 
     def edges(self, name, step):
         """Each slope is cut into equal steps."""
@@ -91,7 +110,7 @@ class LibraryProblem(Problem):
         self._sds_add = table.get("errors add as") == "sds"
         lines = {label: text for label, text in table.items() if not label.startswith(_NOT_LINES)}
         known = {*first, *self._fixed, *lines, "c"}
-        self._lines = {label: evaluator(text, known) for label, text in lines.items()}
+        self._lines = {label: evaluator(text, known) for label, text in _in_order(lines, known)}
         self.saturable, self.has_means = "vmax" in lines, False
 
         unit = table.get("level unit", "mg/L")
@@ -124,6 +143,7 @@ class LibraryProblem(Problem):
 
         cuts = {edge for name in self.covariates.series for edge in self.covariates.edges(name, step)}
         cuts |= {n * self._hours for n in range(1, self._last_occasion + 1)} | {24.0}
+        cuts |= {edge for treatment in self.covariates.treatments for edge in treatment[:2]}
         cuts |= set(np.arange(0, self.now, step if first["age"] < 3 else 72).tolist())
         self.changes = sorted(cut for cut in cuts if 0 < cut < self.now)
         self._middles = [(a + b) / 2 for a, b in pairwise([0, *self.changes, self.now])]
@@ -158,12 +178,18 @@ class LibraryProblem(Problem):
 
     def _quantities(self, z):
         now, regimen = self.covariates.at(self.now), self._regimen
-        ahead = self._values(z, now | {"at steady state": 1.0}, self._last_occasion + 1)
+        ahead = self._values(z, self.covariates.lasting(self.now), self._last_occasion + 1)
         dose = kinetics.Dose(0, regimen["dose"], regimen["duration"], regimen["route"] == "oral")
         observed = self._observed and (lambda c: self._observed(ahead | {"c": c}))
         steady = kinetics.steady_state(_structure(ahead), dose, regimen["interval"], observed)
         level = self.predictions(z, [self.now])
         return np.vstack([steady * (1 if observed else self._scale), self._values(z, now)["v1"], level])
+
+
+def _in_order(lines, known):
+    """Each after those that it uses."""
+    uses = {label: names_in(text, known) & lines.keys() for label, text in lines.items()}
+    return [(label, lines[label]) for label in TopologicalSorter(uses).static_order()]
 
 
 def _structure(values):

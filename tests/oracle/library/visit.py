@@ -25,7 +25,8 @@ def oracle_answer(case, points=2**14):
     problem = LibraryProblem(case)
     replicates = integrate.importance(problem.log_density, problem.effects, points, np.random.default_rng(1))
     most = 16 if problem.saturable else 64
-    return answers.summarise(problem, replicates, QUANTITIES, None, most, good_enough=0.15)[0]
+    answer = answers.summarise(problem, replicates, QUANTITIES, None, most, good_enough=0.15)[0]
+    return answer | {"effects": problem.effects}
 
 
 class Visit:
@@ -62,7 +63,7 @@ class Visit:
 
     def errors(self, answer):
         """Against the oracle: as a share of the limit, and the oracle's standard error on the same scale."""
-        effects, errors = self._unknowns(), {}
+        effects, errors = answer["effects"], {}
         for quantity, statistic, expected, error in answer["rows"]:
             asked = {"mean": "mean", "probability": answer["target"]}.get(statistic) or float(statistic)
             if (ours := self.ask(quantity, asked)) is not None:
@@ -108,6 +109,3 @@ class Visit:
                 f"plan: {each}"
                 for each in limits.of_plan(records(doses), "loading dose" in items, is_hastened)
             ]
-
-    def _unknowns(self):
-        return LibraryProblem(self.case).effects
