@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
+from bayespk_xl.dosing.binding import corrected_for_binding
 from bayespk_xl.dosing.clock import Clock
 from bayespk_xl.dosing.dialysis import Dialysis
 from bayespk_xl.dosing.fitting.timeline import Timeline
@@ -95,6 +97,8 @@ class Case:
             self._choose_models(models, doses)
         if any(level.unbound is not None for level in levels):
             vars(self)["levels"] = tuple(sorted(_as_total(level, self.models) for level in levels))
+        if any(each.correction for each in self.dosing.sensitivities):
+            vars(self)["levels"] = corrected_for_binding(self)
         self._check_steady_state()
         for position, level in enumerate(levels, 1):
             if problem := self._level_problem(level):
@@ -197,7 +201,23 @@ class Case:
     @cached_property
     def fitted_levels(self) -> tuple[Level, ...]:
         """The levels that inform the posterior: not excluded, and drawn with drug on board."""
-        return tuple([level for level in self.levels if not level.excluded and self._has_drug(level.time)])
+        drawn = [level for level in self.levels if not level.excluded and self._has_drug(level.time)]
+        if self.dosing.earliest_level_hours:
+            toxic = self.dosing.toxic_level
+            drawn = [
+                each for each in drawn if each.confirmed or each.value > toxic or not self.is_early(each)
+            ]
+        return tuple(drawn)
+
+    def is_early(self, level: Level) -> bool:
+        """Before the drug has spread through the body, a level is high and says nothing of the dose."""
+        return self._has_drug(level.time) and self.hours_after_dose(level) < self.dosing.earliest_level_hours
+
+    def hours_after_dose(self, level: Level) -> float:
+        """Of a level with drug on board."""
+        count = bisect_left(self.given, level.time, key=lambda dose: dose.time)
+        dose = self.given[max(count - 1, 0)]
+        return level.time - dose.time if count else dose.every - (dose.time - level.time) % dose.every
 
     def _choose_models(self, candidates: Candidates, doses: tuple[Dose, ...]) -> None:
         """By today's flags, and by age and size at the first dose, so that they hold for the course."""

@@ -51,6 +51,8 @@ class Level(NamedTuple):
     """Why it was excluded or confirmed."""
     unbound: float | None = None
     """The result, if it is of unbound drug. A case then sets `value` to the total that goes with it."""
+    uncorrected: float | None = None
+    """The result, where a case has corrected `value` for low binding."""
 
 
 class Pending(NamedTuple):

@@ -21,6 +21,8 @@ class Practice:
     max_daily_rise: float
     usual_daily_cut: float
     max_cut: float
+    max_cut_after_hold: float
+    usual_rise: float
     surplus_over_mic: float
     recheck_hours: float
     intensive_care_level_hours: float

@@ -283,7 +283,15 @@ class Dosing:
     induction_hours: tuple[tuple[float, ...], ...] = ()
     """For each way to start a course, the waits after its doses. The last is that of maintenance."""
     earliest_level_hours: float = 0.0
-    """A level drawn sooner after a dose cannot be interpreted."""
+    """A level drawn sooner after a dose cannot be interpreted, and is not fitted."""
+    toxic_level: float = 0.0
+    """Such a level is a stop if it is above this, since it may be toxic all the same."""
+    if_high: str = ""
+    if_low: str = ""
+    if_toxic: str = ""
+    """What to look into when a trough is out of range, and what is added above `toxic_level`."""
+    covariate_words: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """How a note says a model's own covariate: a flag's no and yes, or a number's one template."""
     products: tuple[Product, ...] = ()
     """A medication is the first of these that its name fits."""
     sensitivities: tuple[Sensitivity, ...] = ()

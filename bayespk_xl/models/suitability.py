@@ -68,6 +68,8 @@ def outside_studied(model: Model, values: Mapping[str, float]) -> list[tuple[Ran
     if model.facts is None:
         return []
     known = _with_lines(model, _completed(values))
+    if known.get("age", 0) >= 18:  # a study gives adults' ages in completed years
+        known["age"] = known["age"] // 1
     return [(limit, known[limit.name]) for limit in _outside(model.facts.studied, known)]
 
 

@@ -206,7 +206,9 @@ TEMPLATES: dict[Code, str | tuple[str, ...]] = {
     Code.EARLY_LEVEL: (
         "{level:reading} was drawn {hours:hours} after a dose. A level of {drug} before {least:hours} reads "
         "high, and is no guide to the dose.",
-        "{stop:if}Correct its time, or exclude it and draw another",
+        "{is_aside:if}It is not used. If it was drawn before that dose, correct its time.",
+        "{stop:if}Yet it is in the toxic range: examine the patient. Correct its time, or exclude it and "
+        "draw another",
         *_LIFTS,
     ),
     Code.RISING_LEVEL: (
@@ -262,11 +264,16 @@ TEMPLATES: dict[Code, str | tuple[str, ...]] = {
         "{effect}",
         "{level:reading} is like {corrected:level} with normal binding, by a bedside correction that is "
         "unreliable in intensive care or kidney failure.",
-        "{stop:if}{takes_unbound:if}Enter an unbound level of the same time, or enter the corrected level "
-        "and confirm it",
+        "{stop:if}{takes_unbound:if}Enter an unbound level of the same time. If the total can stand, "
+        "confirm it",
         "{stop:if}{takes_unbound:unless}Go by an unbound level and the patient's state. If the total can "
         "stand, confirm it",
         *_LIFTS,
+    ),
+    Code.CORRECTED_LEVEL: (
+        "The advice goes by the level corrected for an {covariate.name:spoken} of {value}{covariate:unit}, "
+        "by Sheiner and Tozer's equation. That is rough, above all in intensive care: ask for an unbound "
+        "level next time."
     ),
     Code.MIC: (
         "The MIC is {mic} mg/L. From {review} mg/L, review the choice of {drug}. "

@@ -157,8 +157,8 @@ def _interaction(
 def _ask_interaction(_: Words, interactions: Sequence[Interaction]) -> str:
     drugs = [each.drug for each in interactions]
     return (
-        f'Has another drug started or stopped? Enter yes or no, with its time, under "on {drugs[0]}" in the '
-        f"patient's details; likewise for {listed(drugs[1:])}."
+        f"Has another drug started or stopped, above all {', '.join(drugs[:-1])} or {drugs[-1]}? If so, "
+        f'record it with its time, as "on {drugs[0]}".'
     )
 
 
@@ -175,6 +175,8 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.BAGS: "Hang a fresh bag of {amount:mg} every {hours:g} h, since the solution does not keep longer.",
     Code.ASSUMED_MIC: "There is no MIC yet, so {mic:g} mg/L is assumed. Enter it when it is known.",
     Code.MONITORING: "{text}",
+    Code.TOXICITY: "{text}",
+    Code.LOW_LEVEL: "{text}",
     Code.TEST_DOSE: (
         "{dose.amount:mg} at {dose.time:time} is taken as a test dose. Its levels are fitted, and it does "
         "not count towards the course's doses or exposure."

@@ -46,6 +46,11 @@ def values_used(advised: Recommendation) -> Iterator[str]:
     known, parts = policy.covariates, []
     used = {name for model in advised.case.models for name in model.covariates if name in known}
     used -= {each.flag for each in policy.dosing.interactions if not known.get(each.flag)}
+    given = dict(advised.case.patient.covariates).keys()
+    assumed = {name for model in advised.case.models for name in used & model.defaults.keys() - given}
+    assumed -= {*FROM_TREATMENTS, *OF_DIALYSIS}
+    binding = {each.usual.name for each in policy.dosing.sensitivities if each.spoils_total}
+    used = (used | (binding & known.keys() & {"serum_albumin"})) - assumed
     if "age" in used and known["age"] >= 2:
         used.discard("postmenstrual_age")
     if used & {"male", "female"}:
@@ -57,12 +62,20 @@ def values_used(advised: Recommendation) -> Iterator[str]:
     used -= {*FROM_TREATMENTS, *(set(OF_DIALYSIS) - advised.case.dialysis.bearing)}
     if "creatinine" in known and not advised.case.dialysis.hides_creatinine(advised.case.now):
         parts.append(f"creatinine {creatinine_text(known['creatinine'])}")
-    parts += _kidney_function(advised)
+    if policy.safety.cleared_by_kidneys or "creatinine" in used:
+        parts += _kidney_function(advised)
     parts += (_covariate(advised.case, name, known[name]) for name in sorted(used - _SAID_APART))
     if "mic" in known:
         parts.append(f"MIC {known['mic']:g} mg/L")
     if parts:
         yield f"Values used: {', '.join(parts)}"
+    taken = [_covariate(advised.case, name, known[name]) for name in sorted(assumed)]
+    if "serum_albumin" in binding - known.keys() and any(
+        each.unbound is None for each in advised.case.levels
+    ):
+        taken.append("a normal albumin (if it is low, a total level understates the drug)")
+    if taken:
+        yield f"Assumed, as nothing was entered: {'; '.join(taken)}"
 
 
 def _kidney_function(advised: Recommendation) -> Iterator[str]:
@@ -83,10 +96,13 @@ def _kidney_function(advised: Recommendation) -> Iterator[str]:
 
 
 def _covariate(case: Case, name: str, value: float) -> str:
+    if words := dict(case.dosing.covariate_words).get(name):
+        return words[bool(value)] if words[1:] else words[0].format(figure(value))
     known = COVARIATES.get(name, Covariate(name, flag=any(name in model.defaults for model in case.models)))
     unit, flag = known.unit, known.flag
-    amount = ("yes" if value else "no") if flag else f"{figure(value)} {unit.removeprefix('fraction')}"
-    return f"{spoken(name)} {amount}".rstrip()
+    if flag:
+        return f"{'no ' * (not value)}{spoken(name)}"
+    return f"{spoken(name)} {figure(value)} {unit.removeprefix('fraction')}".rstrip()
 
 
 def _doses(case: Case) -> str:
@@ -150,8 +166,12 @@ def _levels(case: Case) -> Iterator[str]:
     def timed(level: Level) -> str:
         return Words(case).reading(level) + when_drawn(case, level)
 
+    def standing(level: Level) -> str:
+        is_aside = case.is_early(level) and level not in case.fitted_levels
+        return ", too early to use" if is_aside else ", confirmed" * level.confirmed
+
     used = [level for level in case.levels if not level.excluded]
-    latest = [timed(level) + ", confirmed" * level.confirmed for level in used[-_LATEST:]]
+    latest = [timed(level) + standing(level) for level in used[-_LATEST:]]
     earlier = [f"{len(used) - _LATEST} earlier"] * (len(used) > _LATEST)
     yield f"Levels: {'; '.join(earlier + latest) or 'none'}"
     if excluded := [level for level in case.levels if level.excluded]:

@@ -61,6 +61,9 @@ class Words(Formatter):
 
     def result(self, level: Level) -> str:
         """As the laboratory gave it."""
+        if level.uncorrected is not None:
+            measured = f"{level.censored}{formats.figure(level.uncorrected, 4)} {self.unit}"
+            return f"{measured} ({level.censored}{formats.figure(level.value)} corrected for albumin)"
         if level.unbound is None:
             return f"{level.censored}{formats.figure(level.value, 4)} {self.unit}"
         unbound = f"{level.censored}{formats.figure(level.unbound, 4)} {self.unit}"

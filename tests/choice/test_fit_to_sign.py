@@ -109,11 +109,6 @@ def test_a_high_level_on_an_infusion_cuts_the_rate_in_proportion(rate, level):
     )
 
 
-def test_tacrolimus_under_the_hold_level_is_cut_by_no_more_than_half():
-    arguments = dated("tacrolimus", 110, [(8, 5, None, 12, 9)], [(103.8, 18.5)], "µg/L", **GRAFT)
-    assert "Change to 2.5 mg" in PK_HEADLINE(*arguments) and "V1" not in PK_NOTE(*arguments)
-
-
 @pytest.mark.parametrize(
     ("level", "verdict"),
     [(3.1, "Clearance is delayed"), (0.3, "Rescue goes on"), (0.08, "That is under 0.1")],

@@ -23,7 +23,9 @@ def test_the_note_lists_held_doses():
 
 def test_the_note_gives_every_covariate_that_the_model_used():
     note = PK_NOTE(*case("gentamicin-fuchs-2014", NEONATE | {"as of": 24}, [(0, 7, 0.5)]))
-    assert "dopamine no, gestational age 32 weeks, postnatal age 4 days" in note
+    assert (
+        "gestational age 32 weeks, postnatal age 4 days\nAssumed, as nothing was entered: no dopamine" in note
+    )
 
 
 def test_the_note_says_that_a_level_was_drawn_during_an_infusion():

@@ -1,7 +1,10 @@
 """What the newer drugs need: albumin, unbound levels, salts, weeks, and titration by levels."""
 
+from dataclasses import replace
+
 import pytest
 
+import bayespk_xl as pk
 import udfs
 from tests.choice.ward import items, records
 
@@ -60,13 +63,31 @@ def test_a_typed_model_still_takes_its_own_albumin_as_it_stands():
     assert udfs.PK_ESTIMATE(model, patient(0, **{"albumin (g/dL)": 3.5}), None, None, "V1", "mode") == 35
 
 
-def test_a_total_phenytoin_level_with_a_low_albumin_raises_no_dose():
-    headline = udfs.PK_HEADLINE(KU, patient(23, albumin=25), steady(300, 24), [LEVELS, [22, 8]])
-    assert headline.startswith("Stop") and "albumin is 25 g/L" in headline and "13.3 mg/L" in headline
+def test_a_total_phenytoin_level_with_a_low_albumin_counts_as_the_corrected_one():
+    """Sheiner and Tozer: 8 / (0.2 × 2.5 g/dL + 0.1)."""
+    low, normal = (
+        (KU, patient(23, albumin=albumin), steady(300, 24), [LEVELS, [22, value]])
+        for albumin, value in ((25, 8), (40, 13.3))
+    )
+    assert best(*low) == best(*normal) and best(*low)["dose"] == 300
+    assert "8 mg/L (13.3 corrected for albumin)" in udfs.PK_NOTE(*low)
+    assert "unbound level" in doubts(*low)[0]
+
+
+def test_a_corrected_level_holds_the_dose_and_is_not_corrected_twice():
+    ranges = "phenytoin", patient(23, albumin=20), steady(300, 24), [LEVELS, [22, 16]]
+    assert udfs.PK_HEADLINE(*ranges).startswith("Hold") and "(32 corrected" in udfs.PK_HEADLINE(*ranges)
+    case = pk.read_case(*ranges)
+    assert [each.value for each in replace(case, doses=case.doses).levels] == [32]
+
+
+def test_the_correction_is_not_trusted_in_kidney_failure():
+    about = patient(23, albumin=25, **{"creatinine (mg/dL)": 6})
+    assert udfs.PK_HEADLINE(KU, about, steady(300, 24), [LEVELS, [22, 8]]).startswith("Stop")
 
 
 @pytest.mark.parametrize("kidneys", [{"creatinine (mg/dL)": 6}, {"renal replacement": "HD"}])
-def test_nor_does_one_in_kidney_failure(kidneys):
+def test_a_total_phenytoin_level_in_kidney_failure_raises_no_dose(kidneys):
     headline = udfs.PK_HEADLINE(KU, patient(23, **kidneys), steady(300, 24), [LEVELS, [22, 6]])
     assert headline.startswith("Stop") and "unbound" in headline
 
@@ -180,7 +201,20 @@ def test_a_typed_first_regimen_is_judged_and_gets_no_load():
 
 def test_with_no_level_the_present_regimen_is_forecast_and_left_alone():
     plan = items(udfs.PK_PLAN("digoxin", patient(20), steady(0.125, 24), None))
-    assert "regimen" not in plan and plan["predicted"]["value"] == pytest.approx(0.6559, rel=0.02)
+    assert plan["action"]["text"] == "continue"
+    assert plan["predicted"]["value"] == pytest.approx(0.6559, rel=0.02)
+
+
+def test_a_step_of_a_titration_is_not_taken_for_a_standing_order():
+    headline = udfs.PK_HEADLINE(
+        "clozapine", patient(50, age=35), by_mouth([12.5, 12.5, 25, 25, 25], 12), None
+    )
+    assert not headline.startswith(("Continue", "Change"))
+
+
+def test_a_dose_over_the_cap_is_cut_without_waiting_for_a_level_on_it():
+    doses = [["time (h)", "amount", "duration (h)"], *([12 * n, 600 + 150 * (n > 3), 0.5] for n in range(7))]
+    assert best("linezolid", patient(80), doses, [LEVELS, [35.5, 3]])["dose"] <= 600
 
 
 def test_one_level_does_not_raise_the_dose_twice():
@@ -212,7 +246,14 @@ def test_clozapine_is_titrated_again_after_48_hours_off():
 def test_a_digoxin_level_before_six_hours_guides_nothing():
     ranges = "digoxin", patient(8), steady(0.125, 24)
     early, late = ([["time (h)", "level (µg/L)"], [time, 1.1]] for time in (2, 7))
-    assert udfs.PK_HEADLINE(*ranges, early).startswith("Stop") and doubts(*ranges, late) == []
+    assert udfs.PK_HEADLINE(*ranges, early) == udfs.PK_HEADLINE(*ranges, None)
+    assert "is not used" in doubts(*ranges, early)[0] and doubts(*ranges, late) == []
+    assert "too early to use" in udfs.PK_NOTE(*ranges, early)
+
+
+def test_an_early_level_in_the_toxic_range_is_a_stop():
+    levels = [["time (h)", "level (µg/L)"], [2, 2.6]]
+    assert udfs.PK_HEADLINE("digoxin", patient(8), steady(0.125, 24), levels).startswith("Stop")
 
 
 def test_ciclosporin_is_ranked_only_against_a_target_of_ones_own():

@@ -52,5 +52,5 @@ def unused_levels(posterior: Posterior) -> Iterator[Finding]:
             yield Finding.of(
                 Code.EXCLUDED_LEVEL, NOTE, "levels", [level.row], level=level, comment=level.comment or None
             )
-        elif level not in fitted:
+        elif level not in fitted and not case.is_early(level):
             yield Finding.of(Code.BEFORE_FIRST_DOSE, NOTE, "levels", [level.row], level=level)

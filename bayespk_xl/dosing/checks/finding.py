@@ -81,6 +81,7 @@ class Code(StrEnum):
     STALE_CREATININE = "stale creatinine"
     OUTSIDE_STUDIED_RANGE = "outside studied range"
     IGNORED_COVARIATE = "ignored covariate"
+    CORRECTED_LEVEL = "corrected level"
     MIC = "MIC"
     DEFAULT = "default"
     OPTIONS = "options"

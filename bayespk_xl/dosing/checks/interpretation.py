@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+import math
 from collections.abc import Iterator
 
 from bayespk_xl.dosing.case import Case
@@ -29,24 +29,27 @@ def _dose_basis(case: Case) -> Iterator[Finding]:
 
 
 def _early_levels(case: Case, least: float) -> Iterator[Finding]:
-    """Before the drug has spread through the body, a level is high and says nothing of the dose."""
-    for level in case.fitted_levels if least else ():
-        count = bisect_left(case.given, level.time, key=lambda dose: dose.time)
-        dose = case.given[max(count - 1, 0)]
-        hours = level.time - dose.time if count else dose.every - (dose.time - level.time) % dose.every
-        if hours < least:
+    """One that was set aside is old news once a later one is fitted."""
+    latest = max((level.time for level in case.fitted_levels), default=-math.inf)
+    for level in case.levels if least else ():
+        if not level.excluded and case.is_early(level):
+            is_aside = level not in case.fitted_levels
             severity = WARNING if level.confirmed else STOP
-            values = {"level": level, "hours": hours, "least": least}
-            yield Finding.of(Code.EARLY_LEVEL, severity, "levels", [level.row], **values)
+            if is_aside:
+                severity = WARNING if level.time > latest else NOTE
+            values = {"level": level, "hours": case.hours_after_dose(level), "least": least}
+            yield Finding.of(Code.EARLY_LEVEL, severity, "levels", [level.row], is_aside=is_aside, **values)
 
 
 def _ignored(posterior: Posterior, sensitivity: Sensitivity) -> Iterator[Finding]:
-    """A total level that would lead to too much drug is a stop. One that is confirmed is taken as it is."""
+    """A total level that would lead to too much drug is a stop, unless it is corrected or confirmed."""
     case, timeline, usual = posterior.case, posterior.fits[0].subject.timeline, sensitivity.usual
     if usual.name not in timeline.baseline:
         return
     said = {"covariate": usual, "is_flag": usual.is_flag, "effect": sensitivity.effect}
-    totals = [each for each in case.fitted_levels if each.unbound is None and not each.confirmed]
+    totals = [each for each in case.fitted_levels if each.unbound is None]
+    corrected = [each for each in totals if each.uncorrected is not None and sensitivity.correction]
+    totals = [each for each in totals if each.uncorrected is None and not each.confirmed]
     drawn = {level: timeline.at(level.time)[usual.name] for level in totals if sensitivity.spoils_total}
     if spoilt := [level for level, value in drawn.items() if not usual.holds(value)][::-1]:
         level, value = spoilt[0], drawn[spoilt[0]]
@@ -61,6 +64,10 @@ def _ignored(posterior: Posterior, sensitivity: Sensitivity) -> Iterator[Finding
             takes_unbound=bool(case.models[0].stated_unbound_fraction),
             **said,
         )
+        return
+    if corrected:
+        value = timeline.at(corrected[-1].time)[usual.name]
+        yield Finding.of(Code.CORRECTED_LEVEL, WARNING, "levels", value=value, **said)
         return
     is_modelled = all(usual.name in model.covariates for model in case.models)
     value = timeline.at(case.now)[usual.name]

@@ -37,7 +37,7 @@ class LevelFit(NamedTuple):
     time: float
     row: int
     status: str
-    """ "used", "confirmed", "excluded", "pending" or "before first dose"."""
+    """ "used", "confirmed", "excluded", "pending", "too early" or "before first dose"."""
     level: Level | None
     population: float
     individual: float
@@ -82,6 +82,7 @@ def _unfitted(posterior: Posterior, points: tuple[float, ...]) -> Iterator[Level
     for index, level in enumerate(levels):
         result = level if index < len(results) else None
         status = "pending" if result is None else "excluded" if level.excluded else "before first dose"
+        status = "too early" if result and not level.excluded and case.is_early(level) else status
         expected = _expectation(made[index], result, points) if own[index] > 0 else None
         yield LevelFit(level.time, level.row, status, result, typical[index], own[index], expected)
 

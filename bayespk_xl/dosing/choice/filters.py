@@ -5,7 +5,7 @@
 2. With a daily target, a day or more between doses is offered only where the drug lasts.
 3. Each bag of a continuous infusion holds a whole number of dose steps.
 4. With a ceiling on the trough, doses are spaced no further than it needs.
-5. A drug that is stepped down is cut by no more than its step, where that is likely to be enough.
+5. A drug that is changed by steps moves by no more than its step, or than is likely to be enough.
 6. With a peak as the aim, the interval alone is lengthened, if that will do.
 7. A trough far above the MIC brings a cut, where less drug is all but sure to be on target.
 
@@ -20,6 +20,7 @@ from itertools import pairwise
 
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens
+from bayespk_xl.dosing.choice.steps import by_steps
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
 
@@ -29,7 +30,7 @@ def filtered(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option
     if not (policy.present and policy.case.fitted_levels) or policy.doses:
         return options
     options = _at_the_same_dose(assessor, options, policy.present)
-    return _without_surplus(assessor, _by_steps(assessor, options, policy.present), policy.present)
+    return _without_surplus(assessor, by_steps(assessor, options, policy.present), policy.present)
 
 
 def _at_the_same_dose(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
@@ -38,16 +39,6 @@ def _at_the_same_dose(assessor: TargetAttainment, options: list[Option], present
     same = [each for each in options if each.regimen.dose == present.dose]
     will_do = any(each.within > 0.5 and each.regimen.interval > present.interval for each in same)
     return same if will_do else options
-
-
-def _by_steps(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
-    """A drug that raises the exposure may call for more than a step."""
-    policy = assessor.policy
-    if any(policy.covariates.get(each.flag) and each.exposure > 1 for each in policy.dosing.interactions):
-        return options
-    least = (1 - policy.practice.max_cut) * daily(present)
-    stepped = [each for each in options if daily(each.regimen) >= least - 1e-9]
-    return options if all(each.is_excessive for each in stepped) else stepped
 
 
 def has_surplus(assessor: TargetAttainment, present: Regimen) -> bool:

@@ -11,6 +11,7 @@ from bayespk_xl.dosing.interactions import changes
 from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY, is_continuous
 
 if TYPE_CHECKING:
+    from bayespk_xl.dosing.choice.ranking import Choice
     from bayespk_xl.dosing.choice.recommendation import Recommendation
 
 
@@ -39,10 +40,23 @@ def on_protocol(advised: Recommendation) -> Iterator[Reason]:
         yield reason(Code.ASSUMED_MIC, mic=policy.mic)
     if policy.protocol and policy.protocol.monitoring and not case.fitted_levels:
         yield reason(Code.MONITORING, text=policy.protocol.monitoring)
+    latest = advised.choice.safety.latest
+    if policy.dosing.if_low and latest and latest.is_trough and latest.is_below(policy.trough_range[0]):
+        yield reason(Code.LOW_LEVEL, text=policy.dosing.if_low)
     if policy.dosing.test_dose_per_kg and (history := dose_history(case)).course != history.given:
         yield reason(Code.TEST_DOSE, dose=history.given[0])
     elif case.may_begin_with_test_dose and len(case.given) == 1 and regimen.dose > 2 * case.given[0].amount:
         yield reason(Code.MAY_BE_TEST_DOSE, dose=case.given[0])
+
+
+def on_toxicity(choice: Choice) -> list[Reason]:
+    """What to look for in the patient, after a level that is held or a trough above the ceiling."""
+    policy, latest = choice.policy, choice.safety.latest
+    if not (latest and policy.dosing.if_high):
+        return []
+    is_high = latest.is_trough_or_later and latest.is_above(policy.trough_range[1])
+    text = f"{policy.dosing.if_high} {policy.dosing.if_toxic * latest.is_above(policy.dosing.toxic_level)}"
+    return [reason(Code.TOXICITY, text=text.rstrip())] * bool(is_high or choice.hold)
 
 
 def on_interactions(advised: Recommendation) -> Iterator[Reason]:

@@ -24,6 +24,7 @@ from bayespk_xl.dosing.choice.off_protocol import (
     policy_for,
 )
 from bayespk_xl.dosing.choice.policy import Policy
+from bayespk_xl.dosing.choice.protocol_remarks import on_toxicity
 from bayespk_xl.dosing.choice.reasons import Code, Reason, Withheld, reason
 from bayespk_xl.dosing.choice.safety import Hold, Rule, SafetyRules
 from bayespk_xl.dosing.choice.score import LEADERS, best_first, contenders
@@ -285,6 +286,7 @@ class Choice:
             found.append(
                 reason(Code.HOLD, hold=self.hold, is_infused=self.policy.on_infusion, by=self.case.now)
             )
+            found += on_toxicity(self)
         with suppress(PKError):  # the limits may need something that is not entered
             found += [reason(Code.CHECK_FIRST)] * is_far_above(self.policy)
             if self.stop and self.safety.against_any_regimen == Rule.RETITRATE:

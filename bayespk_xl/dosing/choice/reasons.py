@@ -44,6 +44,7 @@ class Code(StrEnum):
     EXCESS_IF_KEPT_UP = "excess if kept up"
     LIKELY_TOO_LOW = "likely too low"
     HIGH_LEVEL = "high level"
+    TOXICITY = "toxicity"
     AWAITS_LEVEL = "awaits a level"
     TYPED_LAPSED = "typed regimen lapsed"
     # Remarks
@@ -57,6 +58,7 @@ class Code(StrEnum):
     TEST_DOSE = "test dose"
     MAY_BE_TEST_DOSE = "first dose"
     INTERACTION = "interaction"
+    LOW_LEVEL = "low level"
     ASK_INTERACTION = "interacting drugs"
     FIRST_REGIMEN = "first regimen"
     ON_CRRT = "CRRT"

@@ -12,6 +12,7 @@ from bayespk_xl.dosing.choice import remarks
 from bayespk_xl.dosing.choice.attainment import POINTS, Option, Spread
 from bayespk_xl.dosing.choice.candidates import broken_caps
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
+from bayespk_xl.dosing.choice.protocol_remarks import on_toxicity
 from bayespk_xl.dosing.choice.ranking import Choice
 from bayespk_xl.dosing.choice.reasons import Code, Reason, Withheld, reason
 from bayespk_xl.dosing.choice.safety import Rule
@@ -231,8 +232,7 @@ class Recommendation:
             yield reason(Code.MAY_ACCUMULATE, chance=option.above)
         elif transition.undecided or (transition.coming and not self.outranks_chances):
             yield from self._on_exposure()
-        if policy.hold_levels[0] == math.inf:
-            yield from self._high_level()
+        yield from self._high_level() if policy.hold_levels[0] == math.inf else on_toxicity(self.choice)
         if not self.chosen and (awaited := self.strategy.awaited()):
             yield awaited
         if history.cycle and policy.present and not self.chosen:
@@ -276,6 +276,7 @@ class Recommendation:
         policy, latest = self.choice.policy, self.choice.safety.latest
         if latest and (is_high or (latest.is_trough_or_later and latest.is_above(policy.trough_range[1]))):
             yield reason(Code.HIGH_LEVEL, level=latest.level, ceiling=policy.trough_range[1])
+            yield from on_toxicity(self.choice)
 
     def _on_exposure(self) -> Iterator[Reason]:
         transition, option, policy = self.transition, self.option, self.choice.policy

@@ -139,6 +139,7 @@ def read_model(path: Path) -> Published:
     data["interactions"] = [Interaction(**each) for each in data.get("interactions", [])]
     lines = _with_interactions(lines, data["interactions"])
     data["induction_hours"] = list(map(tuple, data.get("induction_hours", [])))
+    data["covariate_words"] = [(identifier(k), tuple(v)) for k, v in data.get("covariate_words", {}).items()]
     data["products"] = [Product(**_take(each, list(each))) for each in data.get("products", [])]
     data["sensitivities"] = [
         Sensitivity(Range(each.pop("covariate"), *each.pop("usual")), **_take(each, list(each)))

@@ -185,7 +185,10 @@ def _dosing(model: Model, dosing: Dosing) -> list[str]:
         "The levels must state their unit.": model.level_unit_required,
         _STRATEGIES.get(dosing.strategy, ""): dosing.strategy in _STRATEGIES,
         f"**First doses.** {dosing.start}": dosing.start,
-        f"A level within {dosing.earliest_level_hours:g} h of a dose is a stop.": dosing.earliest_level_hours,
+        f"A level within {dosing.earliest_level_hours:g} h of a dose is not used, and over "
+        f"{dosing.toxic_level:g} † is a stop.": dosing.earliest_level_hours,
+        f"**With a high trough.** {dosing.if_high} {dosing.if_toxic}".rstrip(): dosing.if_high,
+        f"**With a low one.** {dosing.if_low}": dosing.if_low,
         f"At an MIC of {dosing.review_mic:g} mg/L or more, review the choice of drug.": dosing.review_mic
         < math.inf,
     }
@@ -207,7 +210,9 @@ def _dosing(model: Model, dosing: Dosing) -> list[str]:
         [
             spoken(each.usual.name),
             "no" if each.usual.is_flag else each.usual.with_unit(each.usual.span),
-            each.effect + " A total level is then a stop." * each.spoils_total,
+            each.effect
+            + f" A total level is then {'corrected, or else ' * bool(each.correction)}a stop."
+            * each.spoils_total,
             each.source,
         ]
         for each in dosing.sensitivities

@@ -13,16 +13,19 @@ from bayespk_xl.dosing.choice.candidates import broken_caps
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
+from bayespk_xl.dosing.choice.safety import Rule
 from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.strategies.steady_state import SteadyState
 from bayespk_xl.dosing.choice.transition import Action, Transition
 from bayespk_xl.dosing.dose_history import dose_history
-from bayespk_xl.dosing.kidney_function import kidney_injury
-from bayespk_xl.dosing.regimens import daily, is_continuous, repeated
+from bayespk_xl.dosing.regimens import DAY, daily, is_continuous, repeated
 from bayespk_xl.kinetics.inputs import Regimen
 
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.recommendation import Recommendation
+
+_LOADS = 2
+"""No load by mouth lasts for more intervals."""
 
 
 class Titration(SteadyState):
@@ -34,23 +37,30 @@ class Titration(SteadyState):
             return reason(Code.FIRST_DOSE, start=self.policy.dosing.start)
         if wait := history.induction_wait:
             return self._unranked(Code.INDUCTION, due=history.administrations[-1].time + wait, present=None)
-        if self._has_guiding_level() or self.awaited():
-            return None
         has_level = bool(self.case.fitted_levels)
+        if self.policy.present and (has_level or (self._is_established and self.awaited())):
+            return None
         return self._unranked(Code.NEEDS_LEVEL, hours=self.policy.practice.guiding_hours, has_level=has_level)
 
+    @property
+    def _is_established(self) -> bool:
+        """Whether the present dose has been given for too long to be a load, or a step of a titration."""
+        present, practice = self.policy.present, self.policy.practice
+        assert present
+        last = dose_history(self.case).administrations[-1].time
+        return last - self._present_since() >= max(practice.guiding_hours, _LOADS * present.interval) - 1
+
     def awaited(self) -> Reason | None:
-        """Before any level the doses may be a load or a titration, which the protocol leads on from."""
+        """The present regimen goes on, unless there is a reason for less."""
         present, policy = self.policy.present, self.policy
-        if not (present and self.case.fitted_levels) or self._has_guiding_level() or self.choice.hold:
+        if not present or self._has_guiding_level() or self.choice.hold:
             return None
         option = self.choice.assess(present)
-        is_injured = policy.safety.cleared_by_kidneys and kidney_injury(self.case)
+        is_guess = not self.case.fitted_levels and option.above < policy.practice.first_regimen_excess
         if (
-            is_injured
-            or option.is_excessive
+            (option.is_excessive and not is_guess)
             or broken_caps(policy, present)
-            or self.choice.safety.broken_by(option)
+            or set(self.choice.safety.broken_by(option)) - {Rule.LOW_TROUGH}
         ):
             return None
         return reason(Code.AWAITS_LEVEL, hours=policy.practice.guiding_hours)
@@ -72,9 +82,9 @@ class Titration(SteadyState):
         return latest if is_trough and self._has_guiding_level() else None
 
     def offered(self, regimens: list[Regimen]) -> list[Regimen]:
-        """A trough in range allows no rise, and a cut only if an excess is very likely to come.
+        """No rise without a low trough on the present dose. In range, only a very likely excess is cut.
 
-        Tablets keep their interval while the dose can go up and down at it, since moving the doses would
+        Tablets keep their interval while the dose can move at it, since moving the doses would
         change the level that is measured and not the treatment. No interval is more than halved or doubled.
         """
         present, latest, policy = self.policy.present, self.deciding_level(), self.policy
@@ -85,26 +95,20 @@ class Titration(SteadyState):
         alike = [each for each in regimens if each.interval == present.interval]
         higher = [daily(each) - daily(present) for each in alike if each.dose > present.dose]
         can_rise = higher and min(higher) <= policy.practice.max_daily_rise
-        if present.oral and can_rise and any(each.dose < present.dose for each in alike):
+        can_fall = any(each.dose < present.dose for each in alike)
+        is_high = self.choice.hold or (latest and latest.is_above(policy.trough_range[1]))
+        if present.oral and can_fall and (can_rise or is_high):
             regimens = alike
         elif alike:
             regimens = [each for each in regimens if 1 / 2 <= each.interval / present.interval <= 2]
+        if not self._has_guiding_level():
+            return [each for each in regimens if daily(each) <= daily(present)] or regimens
         if latest and not latest.is_below(policy.trough_range[0]) and alike:
             nearest = min(alike, key=lambda each: abs(each.dose - present.dose))
             regimens = [each for each in regimens if daily(each) <= daily(nearest)]
             if self.is_measured_on_target():
                 return [nearest]
-        return self._without_needless_cuts(regimens, present)
-
-    def _without_needless_cuts(self, regimens: list[Regimen], present: Regimen) -> list[Regimen]:
-        """A deep cut risks the illness. It is kept for a hold, or where a usual one may not do."""
-        latest, policy = self.choice.safety.latest, self.policy
-        least = max(daily(present) / 2, daily(present) - policy.practice.usual_daily_cut)
-        usual = [each for each in regimens if daily(each) >= least]
-        if not (latest and 0 < len(usual) < len(regimens)) or latest.is_above(policy.hold_levels[0]):
-            return regimens
-        deepest = self.choice.assess(min(usual, key=lambda each: (daily(each), -each.interval)))
-        return usual if deepest.above < 0.5 and not self.choice.safety.broken_by(deepest) else regimens
+        return regimens
 
     def for_option(self, option: Option, is_typed: bool) -> Strategy:
         """Failing kidneys interrupt only a drug that they clear."""
@@ -137,24 +141,31 @@ class Titration(SteadyState):
                 and (by := recommendation.transition.level_by) < last + count * interval
             ):
                 count, purpose = math.floor((by - last) / interval), Purpose.OFF_TARGET
-            return [self._sample(last + max(count, 1) * interval, interval, purpose)]
+            return [self._sample(last + max(count, 1) * interval, interval, purpose, math.inf)]
         transition, regimen = recommendation.transition, recommendation.option.regimen
         if transition.is_hold or transition.level_first or is_continuous(regimen):
             return super().next_levels(recommendation, morning)
         is_new = transition.action != Action.CONTINUE
         since = transition.start if is_new else measured
-        latest = min(since + practice.recheck_hours, transition.level_by)
+        level, toxic = self.choice.safety.latest, self.policy.dosing.toxic_level
+        is_toxic = toxic and level and level.is_above(toxic)
+        wait = practice.guiding_hours if is_toxic else practice.recheck_hours
+        latest = min(since + wait, transition.level_by)
         second = (transition.coming + transition.undecided)[1].time  # the first may be off the round
         count = max(math.floor((latest - second) / regimen.interval), 0 if is_new else -1)
         time = max(second + count * regimen.interval, transition.start)
         purpose = Purpose.SETTLED if is_new else Purpose.ROUTINE
         if not is_new and recommendation.option.above > practice.much_excess:
             purpose = Purpose.STILL_RISING
-        return [self._sample(time, regimen.interval, purpose)]
+        return [self._sample(time, regimen.interval, purpose, transition.level_by)]
 
-    def _sample(self, dose_time: float, interval: float, purpose: Purpose) -> Sampling:
-        """Before a dose, or at the target's own hour after the dose before."""
+    def _sample(self, dose_time: float, interval: float, purpose: Purpose, by: float) -> Sampling:
+        """Before a dose, or at the target's own hour after the dose before. The morning's is preferred."""
         hours = self.policy.targets[0].hours
+        if interval == DAY / 2 and not self.choice.ward_times.is_morning(dose_time):
+            is_pressing = purpose == Purpose.OFF_TARGET or dose_time + interval > by
+            moved = dose_time + (-interval if is_pressing else interval)
+            dose_time = moved if moved > self.case.now else dose_time
         if not hours or hours >= interval:
             return Sampling(dose_time, Sample.TROUGH, purpose=purpose)
         time = dose_time - interval + hours

@@ -1,0 +1,59 @@
+"""A ward changes a dose by a step and measures again: a level can mislead, and a deep cut risks the illness.
+
+A change goes beyond the protocol's usual step only as far as the first dose that would probably do.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
+from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
+from bayespk_xl.dosing.choice.latest_level import LatestLevel
+from bayespk_xl.dosing.regimens import daily, is_continuous
+from bayespk_xl.kinetics.inputs import Regimen
+
+_ROUNDING = 1e-9
+
+
+def by_steps(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
+    """An interacting drug widens the step by its own factor."""
+    policy, now = assessor.policy, daily(present)
+    practice = policy.practice
+    factor = math.prod(e.exposure for e in policy.dosing.interactions if policy.covariates.get(e.flag))
+    if _is_held(policy):
+        least = (1 - practice.max_cut_after_hold) * now
+    else:
+        least = max((1 - practice.max_cut) * now, now - practice.usual_daily_cut)
+    least, most = least / max(factor, 1), practice.usual_rise * now / min(factor, 1)
+    alike = [each for each in options if is_continuous(each.regimen) == is_continuous(present)]
+    bearable = _in_proportion(assessor) if least else math.inf
+    cut = _reach(alike, now, -1, now - least, lambda e: not e.is_excessive and daily(e.regimen) <= bearable)
+    rise = _reach(alike, now, 1, most - now, lambda each: each.below <= 0.5)
+    return [each for each in options if -cut - _ROUNDING <= daily(each.regimen) - now <= rise + _ROUNDING]
+
+
+def _in_proportion(assessor: TargetAttainment) -> float:
+    """The daily dose that would bring a high trough down to its ceiling, by a pharmacist's rule of three."""
+    policy = assessor.policy
+    latest, ceiling = LatestLevel(assessor.posterior, policy.practice.trough_window), policy.trough_range[1]
+    if policy.saturable or not (latest.regimen and latest.is_trough and latest.is_above(ceiling)):
+        return math.inf
+    return daily(latest.regimen) * ceiling / latest.level.value
+
+
+def _reach(
+    options: Sequence[Option], now: float, way: int, usual: float, will_do: Callable[[Option], bool]
+) -> float:
+    """How far the daily dose may move one way, in mg. The smallest change is always within reach."""
+    moves = (way * (daily(each.regimen) - now) for each in options if will_do(each))
+    return max(usual, min((move for move in moves if move > _ROUNDING), default=math.inf))
+
+
+def _is_held(policy: EffectivePolicy) -> bool:
+    """Whether the latest level, or any since the last dose, is above the hold level."""
+    levels, last = policy.case.fitted_levels, policy.case.given[-1].time
+    return any(
+        each.value > policy.hold_levels[0] for each in levels if each.time > last or each == levels[-1]
+    )
