@@ -6,7 +6,7 @@ import math
 from typing import Annotated, Any, NamedTuple
 
 from bayespk_xl.cells.arguments import GroupReader
-from bayespk_xl.cells.grid import as_text, filled_rows, refuse_foreign
+from bayespk_xl.cells.grid import as_text, filled_rows, is_blank, refuse_foreign
 from bayespk_xl.cells.memo import by_content
 from bayespk_xl.cells.model_range import read_models
 from bayespk_xl.cells.records.dose_products import on_one_basis
@@ -16,7 +16,7 @@ from bayespk_xl.cells.records.levels import levels_table, read_levels
 from bayespk_xl.cells.records.local_terms import NO_TERMS, LocalTerms
 from bayespk_xl.cells.records.patient import MOMENTS, clock_settings, read_patient, setting
 from bayespk_xl.cells.records.patient_table import patient_table
-from bayespk_xl.cells.records.patient_words import covariates_used
+from bayespk_xl.cells.records.patient_words import covariates_used, is_covariate
 from bayespk_xl.cells.records.stray_covariates import account_for_covariates
 from bayespk_xl.cells.records.unknown_drugs import refuse_stand_ins
 from bayespk_xl.cells.records.withheld import WithheldTimes, withheld_times
@@ -67,24 +67,20 @@ class Records(NamedTuple):
     def rows(self) -> RowCounts:
         """Of doses, levels and dated results. Levels that are excluded or pending count as set aside."""
         set_aside = len(self.pending) + sum([level.excluded for level in self.levels])
-        used = -set_aside
-        counted: set[tuple[int, str]] = set()  # one listing may serve as two tables
-        for table in self.tables:
-            rows = self._dated_rows() if table.name == "patient" else table.rows
-            used += len(rows)
-            if table.skipped:
-                used -= len(table.skipped.keys() & rows)
-                counted |= {
-                    (row, "doses" if table.name == "doses" else aside.shown_by or table.name)
-                    for row, aside in table.skipped.items()
-                    if aside.reason.is_of_a_record
-                }
+        person, *events = self.tables
+        used = sum([row not in table.skipped for table in events for row in table.rows]) - set_aside
+        results = zip(*(cells for key, cells in person.columns.items() if is_covariate(key)), strict=True)
+        used += sum(
+            time is not None and not all(map(is_blank, cells))
+            for time, cells in zip(self.patient_times, results, strict=False)
+        )
+        counted = {  # one listing may serve as two tables
+            (row, "doses" if table.name == "doses" else aside.shown_by or table.name)
+            for table in self.tables
+            for row, aside in table.skipped.items()
+            if aside.reason.is_of_a_record
+        }
         return RowCounts(used, set_aside + len(counted))
-
-    def _dated_rows(self) -> list[int]:
-        """Of the patient table. The others are fields, such as age and sex."""
-        table = self.tables[0]
-        return [row for row, time in zip(table.rows, self.patient_times, strict=False) if time is not None]
 
 
 def read_case(model: Any, patient: Any, doses: Any, levels: Any, terms: LocalTerms = NO_TERMS) -> Case:

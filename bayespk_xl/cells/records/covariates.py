@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from bayespk_xl.cells.grid import Cell, as_text, quoted
-from bayespk_xl.cells.records.patient_words import SETTINGS
+from bayespk_xl.cells.records.patient_words import is_covariate
 from bayespk_xl.cells.records.treatments import read_kind
 from bayespk_xl.cells.tables.columns import Column, censoring, converted, measured, written_column
 from bayespk_xl.cells.tables.table import Numbers, Table
@@ -22,7 +22,7 @@ def covariate_columns(table: Table, used: frozenset[str]) -> list[tuple[str, str
     return [
         (key, *_sex(table, used)) if key == "sex" else (key, key, _covariate(table, key))
         for key in list(table.columns)
-        if (key not in SETTINGS or key in used) and not key.endswith(" unit")
+        if is_covariate(key) or key in used
     ]
 
 

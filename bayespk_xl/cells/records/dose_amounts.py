@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from bayespk_xl.cells.grid import as_text, is_blank, quoted
 from bayespk_xl.cells.tables.columns import Column, converted, measured, written_column
 from bayespk_xl.cells.tables.table import Table
-from bayespk_xl.cells.values.numbers import Written
+from bayespk_xl.cells.values.numbers import Written, written
 from bayespk_xl.cells.values.units import AMOUNT, FLOW, RATE, STRENGTH, VOLUME, unit_key
 from bayespk_xl.cells.values.words import word
+from bayespk_xl.errors import PKError
 
-_NOTE = re.compile(r"(?<=[a-z])(?: \(.*\)| in \d.*| ?/ ?\d+ ?ml)$", re.I)
+_NOTE = re.compile(r"(?<=[a-z])(?: \(.*\)| in \d.*| ?[/=] ?[\d.,]+ ?ml)$", re.I)
 """What may follow an amount: 1000 mg (12.5 mg/kg), 1 g in 250 mL."""
+_SMALLEST_BAG = 50
+"""In mL. Less is a vial's content, which is diluted."""
 
 
 def amounts_and_rates(table: Table) -> tuple[Column, Column | None, Column | None]:
@@ -61,10 +65,40 @@ def _use_strengths(
                 problem = 'the amount is in mL. Enter it in mg, or add a column "concentration (mg/mL)".'
                 raise table.problem(index, problem)
             mg[index] = volume.value * strength
-        if not strength and bag and (amount := mg[index]):
+        if not strength and (amount := mg[index]) and (bag := bag or _bag_in_name(table, index, amount)):
             strength = amount / bag
         if strength and flow is not None and mg_h[index] is None:
             mg_h[index] = flow * strength
+
+
+def _bag_in_name(table: Table, index: int, amount: float) -> float | None:
+    """The mL in "1,250 mg in NS 250 mL". A bag holds somewhat more, so the row's own duration is better."""
+    name = next(filter(None, map(as_text, table.cells("drug")[index::-1])), "")[:300]
+    volumes = re.findall(r"(?<![\d.,])(\d{2,4}) ?ml\b(?!s?/)", name, re.IGNORECASE)
+    is_timed = not all(is_blank(table.cells(key)[index]) for key in ("duration", "end"))
+    if is_timed or len(volumes) != 1 or set(masses_in(name)) - {amount}:
+        return None
+    return float(volumes[0]) if int(volumes[0]) >= _SMALLEST_BAG else None
+
+
+def mass_of(row: Table) -> float | None:
+    """The amount in a table of one row, in mg, whatever its other cells hold. None if it counts vials."""
+    keys = ("amount", "amount unit", "concentration", "concentration unit")
+    amount = Table(
+        row.name, row.headings, {key: row.columns[key] for key in keys if key in row.columns}, row.rows
+    )
+    with suppress(PKError):
+        return amounts_and_rates(amount)[0][0]
+    return None
+
+
+def masses_in(name: str) -> list[float]:
+    """Those in a product's name, in mg."""
+    numbers = filter(None, map(written, re.findall(r"\d[\d.,]* ?m?g\b", name[:300], re.IGNORECASE)))
+    return [
+        AMOUNT.convert(n.value * (1000 if n.either and n.unit.lower() == "mg" else 1), n.unit)
+        for n in numbers
+    ]
 
 
 def refuse_combinations(table: Table) -> None:

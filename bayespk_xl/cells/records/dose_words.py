@@ -7,7 +7,16 @@ from functools import lru_cache
 
 from bayespk_xl.cells.grid import Cell, as_text, quoted
 from bayespk_xl.cells.records.identity import IDENTITY_COLUMNS
-from bayespk_xl.cells.records.lab_words import CANCELLED, CLOCK_TIME, CORRECTED, DATE, UNIT, VERIFIED, VOIDED
+from bayespk_xl.cells.records.lab_words import (
+    CANCELLED,
+    CLOCK_TIME,
+    CORRECTED,
+    DATE,
+    OWN_HEADERS,
+    UNIT,
+    VERIFIED,
+    VOIDED,
+)
 from bayespk_xl.cells.records.name_words import words_of
 from bayespk_xl.cells.records.names import routes_in, unknown_in_dose, words_in
 from bayespk_xl.cells.tables.headers import ANSWER_ONCE, Vocabulary
@@ -20,18 +29,19 @@ DOSES = Vocabulary(
         "administered date time, administration date time, admin date time, administration date and time, "
         "time given, given time, given at, date time given, given date time, action time, action date time, "
         "taken time, actual time, performed time, performed date time, event time, admin dt tm, "
-        "performed dt tm, Gabezeit, Gabezeitpunkt, verabreicht am, Verabreichungszeit, administré le, "
-        "heure d'administration, toedientijd, toedientijdstip, toegediend op, administreringstid, "
-        "administrationstidspunkt, hora de administración; time, times, date time, "
-        f"date and time, dose time, dose date time, timestamp, {CLOCK_TIME}; start time, start date time, "
-        "infusion start, start, started, Beginn, début, starttijd, starttid, inicio; administered; hours, "
-        "hour",
+        "performed dt tm, admin start, admin start time, dose given time, Gabezeit, Gabezeitpunkt, "
+        "verabreicht am, Verabreichungszeit, administré le, heure d'administration, toedientijd, "
+        "toedientijdstip, toegediend op, administreringstid, administrationstidspunkt, hora de "
+        "administración; time, times, date time, date and time, dose time, dose date time, timestamp, "
+        f"{CLOCK_TIME}; start time, start date time, infusion start, start, started, Beginn, début, "
+        "starttijd, starttid, inicio; administered, administreret, administrert, administrerad; hours, hour",
         "date": "administration date, admin date, date administered, administered date, date given, "
-        "given date, action date, date d'administration, toediendatum, fecha de administración; "
-        f"{DATE}, dose date; start date",
-        "end": "infusion end, infusion end time, infusion stop; end time, end date time, stop time, "
-        "stop date time, end, stop, ended, stopped, finish time, Ende, fin, eindtijd, sluttid",
-        "end date": "end date, stop date",
+        "given date, admin start date, action date, date d'administration, toediendatum, fecha de "
+        f"administración; {DATE}, dose date; start date",
+        "end": "infusion end, infusion end time, infusion stop, admin end, admin end time; end time, end "
+        "date time, stop time, stop date time, end, stop, ended, stopped, finish time, Ende, fin, "
+        "eindtijd, sluttid",
+        "end date": "end date, stop date, admin end date",
         "amount": "dose given, given dose, administered dose, dose administered, admin dose, amount given, "
         "administered amount, actual dose, verabreichte Dosis, dose administrée, toegediende dosis, "
         "given dos, gitt dose, dosis administrada; amount, amt, dose amount; dose, doses, dosage, Dosis, "
@@ -47,33 +57,36 @@ DOSES = Vocabulary(
         "concentration": "concentration, conc",
         "volume": "volume, bag volume, total volume",
         "route": "route, admin route, administration route, route of administration, rte, Applikationsweg, "
-        "Applikationsart, voie, voie d'administration, toedieningsweg, administreringsväg, "
+        "Applikationsart, voie, voie d'administration, toedieningsweg, administreringsväg, adm sätt, "
         "administrasjonsvei, administrationsvej, vía, vía de administración",
         "interval": "interval, dose interval, dosing interval, every, tau; II; frequency, freq",
-        "count": "count, number of doses, no of doses, n doses, dose count, total doses",
+        "count": "count, number of doses, no of doses, n doses, dose count, total doses, doses given",
         "additional": "ADDL, additional doses",
         "steady state": "steady state, at steady state, SS",
-        "status": "MAR action, admin action, administration action, action, action taken; administration "
-        "status, admin status, MAR status, dose status; status, statut, état, estado, stato; event, given, "
-        "outcome; result status",
+        "status": "MAR action, admin action, administration action, action, action taken, Handling; "
+        "administration status, admin status, MAR status, dose status; status, statut, état, estado, "
+        "stato; event, given, outcome; result status",
         "planned": "planned",
         "left out": "held, not given, omitted, exclude, excluded",
-        "drug": "generic name; drug, drug name, medication, medication name, medicine, med, med name, "
+        "drug": "generic name, Wirkstoff, DCI, principio activo, principio attivo, werkzame stof; drug,"
+        " drug name, medication, medication name, medicine, med, med name, "
         "Medikament, Arzneimittel, médicament, geneesmiddel, medicijn, läkemedel, legemiddel, lægemiddel, "
         "medicamento, fármaco; order name, orderable, product, Präparat",
         **IDENTITY_COLUMNS,
     },
     required=(("amount", "rate"), ("time", "date")),
-    hint='The table needs "time", when the dose was given and not when it was due, and "amount".',
+    hint='The table needs "time", when the dose was given and not when it was due, and "amount". '
+    + OWN_HEADERS,
 )
 
+_DONE = "done, erledigt, durchgeführt, fait, faite, réalisé, réalisée, uitgevoerd, realizado, eseguito"
 _ACTIONS = meanings(
     {
         "given": "given, administered, admin, adm, taken, bolus, bolus from bag, push, late, verabreicht, "
         "gegeben, appliziert, administré, administrée, donné, toegediend, gegeven, administrerad, "
         "administrerat, givet, gitt, administrert, administreret, administrado, administrada, "
-        "somministrato, annettu",
-        "signed": f"yes, y, true, ja, oui, sí, done, {VERIFIED}, erledigt, fait, réalisé",
+        "somministrato, somministrata, annettu",
+        "signed": f"yes, y, true, ja, oui, sí, {VERIFIED}, {_DONE}",
         "corrected": CORRECTED,
         "started": "started, start, begun, infusing, running, gestartet, läuft, débuté, gestart, påbörjad, "
         "startet, iniciado, iniciada",
@@ -89,8 +102,8 @@ _ACTIONS = meanings(
         "missed": f"missed, omitted, skipped, refused, declined, not available, unavailable, {CANCELLED}, "
         "no, n, false, nein, non, nee, nej, nei, ausgelassen, verweigert, abgelehnt, refusé, omis, "
         "geweigerd, overgeslagen, omitido, omitida, rechazado",
-        "due": "due, overdue, scheduled, pending, future, unhold, unheld, geplant, offen, fällig, prévu, "
-        "gepland, planerad, planlagt, pendiente, programado",
+        "due": "due, overdue, scheduled, pending, future, acknowledged, unhold, unheld, geplant, offen, "
+        "fällig, prévu, gepland, planerad, planlagt, pendiente, programado",
         "void": VOIDED,
         "stop": "stopped, stop, ended, end, end bag, gestoppt, abgebrochen, arrêté, arrêtée, gestopt, "
         "avbruten",
@@ -125,7 +138,8 @@ def _action_of(text: str) -> str | None:
         return action
     if words and words[0] in NEGATIONS:
         said = [_ACTIONS.get(each) for each in words[1:]]
-        if words[1:] == ["done"] or (said and said[0] in ("given", "started") and "given" not in said[1:]):
+        is_undone = len(words) == 2 and words[1] in words_of(_DONE)
+        if is_undone or (said and said[0] in ("given", "started") and "given" not in said[1:]):
             return None if words[1] in ("late", "bolus", "push") else "missed"
     head, *reason = re.split(r" ?[:;,(] ?| [-–] ", text, maxsplit=1)
     if reason and _action_of(head) in ("withheld", "missed", "discontinued", "void"):
@@ -164,7 +178,10 @@ def _route_of(text: str) -> str | None:
     return one_route(routes)
 
 
-_OF_A_ROUTE = words_of("central peripheral left right both each line feeding route voie vía use")
+_OF_A_ROUTE = words_of(
+    """central peripheral left right both each line feeding route voie vía use anvendelse användning bruk
+    gebruik Anwendung uso"""
+)
 
 
 def one_route(routes: frozenset[str]) -> str | None:

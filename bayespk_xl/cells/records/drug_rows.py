@@ -78,7 +78,7 @@ def keep_named(table: Table, drug: str, other: Reason) -> None:
             unsure_above = foreign[index]
         elif unsure_above and not all(is_blank(table.cells(k)[index]) for k in ("amount", "rate", "level")):
             raise table.problem(index, f"the row names no drug, unlike others. If it is {drug}, enter that.")
-        if name.match is Match.UNKNOWN and "drug" in table.inferred:
+        if name.match is Match.UNKNOWN and "drug" in table.inferred and table.name == "levels":
             raise not_understood(table, index, "drug", drug, name)
     table.skip([other if flag else name.aside for name, flag in zip(names, foreign, strict=True)], "drug")
 

@@ -10,9 +10,10 @@ from bayespk_xl.cells.tables.table import Table
 from bayespk_xl.cells.values.words import word
 
 IDENTITY_COLUMNS = {
-    "identifier": "identifier, patient identifier; patient id, pt id, pat id; MRN, medical record number; "
-    "hospital number, hospital no, patient number, patient no, Patientennummer, Patienten-ID, Pat-Nr, IPP, "
-    "patiëntnummer, personnummer, CPR, fødselsnummer, NHC; NHS number; subject, subject id; ID",
+    "identifier": "identifier, patient identifier; patient id, pt id, pat id; MRN, MRN number, medical "
+    "record number; hospital number, hospital no, patient number, patient no, Patientennummer, "
+    "Patienten-ID, Pat-Nr, IPP, patiëntnummer, patiëntnr, personnummer, CPR, fødselsnummer, NHC; NHS "
+    "number; subject, subject id, subject number; ID, ID number",
     "patient": "patient name, pt name; patient",
 }
 

@@ -200,7 +200,9 @@ class _Record:
                     entry, f"this alters the infusion in row {infusion.row}, which has no duration. Enter it."
                 )
             infusion.dose, infusion.rate = infusion.dose._replace(duration=hours), infusion.left / hours
-        if entry.action == "stop":
+        if infusion.end < time and entry.action in ("restart", "change"):
+            self._alter_nothing(entry)
+        elif entry.action == "stop":
             self.notes[row] = f"ends the infusion of row {infusion.dose.row}"
             self.close(infusion, time)
             self.stopped = infusion

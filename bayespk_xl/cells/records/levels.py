@@ -9,11 +9,13 @@ from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any
 
-from bayespk_xl.cells.grid import as_text, quoted
+from bayespk_xl.cells.grid import as_text, filled_rows, quoted
 from bayespk_xl.cells.records.drug_rows import keep_named, name_reader, named_rows, refuse_doubtful, sole_drug
+from bayespk_xl.cells.records.lab_grid import as_listing
 from bayespk_xl.cells.records.lab_words import vocabulary
+from bayespk_xl.cells.records.level_columns import join_levels, skip_other_results
 from bayespk_xl.cells.records.local_terms import LocalTerms, translate
-from bayespk_xl.cells.records.names import Match, analyte, is_like_any, without_unit
+from bayespk_xl.cells.records.names import Match, Name, analyte, is_like_any, without_unit
 from bayespk_xl.cells.records.other_columns import (
     infer_names,
     infer_roles,
@@ -21,6 +23,7 @@ from bayespk_xl.cells.records.other_columns import (
     refuse_telling,
     skip_voided,
 )
+from bayespk_xl.cells.records.reference_ranges import lend_range_units
 from bayespk_xl.cells.records.results import at_one_time, keep_standing, read_mark
 from bayespk_xl.cells.records.unbound_levels import mark_unbound, total_or_unbound, with_unbound
 from bayespk_xl.cells.tables.columns import Column, censoring, measured
@@ -51,10 +54,13 @@ def _measure(model: Model) -> Measure:
 
 def levels_table(value: Any, drug: str, model: Model, terms: LocalTerms) -> Table:
     """The table with only the rows that are levels of this drug, with or without a result."""
-    table = find_table(value, "levels", terms.headers("levels", vocabulary(drug)))
+    known = terms.headers("levels", vocabulary(drug))
+    table = find_table(as_listing(filled_rows(value, "levels"), known, "levels"), "levels", known)
     if table.others:
+        join_levels(table, known)
         infer_names(table, "drug", name_reader(analyte, drug, terms))
         infer_roles(table, "level")
+        lend_range_units(table, "level")
     translate(table, terms)
     if "drug" in table.columns:
         drug = drug or sole_drug(table, terms, analyte)
@@ -63,6 +69,7 @@ def levels_table(value: Any, drug: str, model: Model, terms: LocalTerms) -> Tabl
         mark_unbound(table, is_usable=bool(model.stated_unbound_fraction))
     table.skip_without(("level", "time", "date"))
     if table.others:
+        skip_other_results(table)
         skip_voided(table)
     keep_standing(table, "level")
     if (
@@ -94,6 +101,8 @@ def _skip_other_tests(table: Table, drug: str, model: Model, terms: LocalTerms) 
             may_be_one = factor in own
         if may_be_one:
             names[index] = name.in_the_unit_sought()
+        elif name.match is Match.UNKNOWN and factor != 0:
+            names[index] = Name(Match.OTHER)
     table.columns["name"] = names
     refuse_named_elsewhere(table, drug, name_reader(analyte, drug, terms))
     keep_named(table, drug, Reason.OTHER_TEST)
@@ -124,7 +133,7 @@ def _refuse_unclear(table: Table, drug: str, terms: LocalTerms) -> None:
         problem = 'the units differ, and no column says which test each row is. Add one, headed "test".'
         raise table.problem(units.index("mg/dl"), problem)
     flagged = {
-        i for i, cell in enumerate(table.cells("level")) if re.search(r"\d.*\bc\W*$", as_text(cell), re.I)
+        i for i, cell in enumerate(table.cells("level")) if re.search(r"^c |\d.*\bc\W*$", as_text(cell), re.I)
     }
     for index in (
         i for group in (at_one_time(table) if flagged else ()) if group[1:] for i in flagged & {*group}

@@ -35,8 +35,8 @@ PROTOCOL = words_of(
     crrt preop op hr hrs hour hours minutes mins uur std"""
 )
 BLOOD = words_of(
-    """is ip blood serum plasma ser plas bld whole wb venous arterial capillary ven art serpl sst edta
-    heparin heparinized lithium li blut vollblut sang sanguin sanguine sérique plasmatique bloed blod sangre
+    """is ip blood serum plasma ser plas bld whole wb venous arterial capillary ven art serpl sst edta heparin
+    heparinized lithium li blut vollblut sang sanguin sanguine sérique plasmatique bloed blod sangre srm pla
     suero sérica sérico plasmática plasmático sangue siero sierica soro émie emia"""
 )
 METHOD = words_of(
@@ -158,7 +158,11 @@ OTHER_TESTS = words_of(
     crp procalcitonin pct lactate laktat wbc rbc leukocytes leukozyten neutrophils platelets plt hemoglobin
     haemoglobin hämoglobin hgb hb hematocrit haematocrit hct mcv inr aptt ptt fibrinogen dimer ferritin
     troponin ctni ctnt bnp tsh cea cholesterol triglycerides urate uric anion osmolality ethanol salicylate
-    valproic valp vpa weight height"""
+    valproic valp vpa weight height amount phosphat fósforo fosforo fosfaat fosfat harnsäure urique úrico
+    urico urinezuur urat urobilinogen bilirrubina proteína eiweiß pcr ddimer globulin prealbumin transferrin
+    haptoglobin ammonia ammoniak amylase cortisol fer glycémie lactat lactato microglobulin myoglobin aki ph
+    pco hba lymphocytes monocytes eosinophils granulocytes erythrozyten thrombozyten plaquettes plaquetas
+    trombocyten"""
 )
 COVARIATE_NAMES = {
     "creatinine": "creatinine creatininium crea creat krea crep crej cre cr scr secr",

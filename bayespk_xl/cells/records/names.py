@@ -20,7 +20,7 @@ from bayespk_xl.cells.values.words import word
 from bayespk_xl.dosing.thresholds import RECORD
 from bayespk_xl.models.library import drug_names, other_names
 
-_CODE = re.compile(r"(.{4,}?)(?:tr|pk|r[adn]|[tprl])")
+_CODE = re.compile(r"(.{4,}?)(?:trough|peak|random|level|tr|pk|r[adn]|[tprl])")
 """A test's code: the start of the drug's name, then a mark for trough, peak, random or level."""
 _SOUNDS = str.maketrans("ksyw", "cciv")
 _OF_ANY = lists.JOINING | lists.TIMING | lists.PROTOCOL
@@ -172,7 +172,9 @@ def is_like_any(result: Cell, others: Iterable[Cell], ratio: float = RECORD.like
 def specimen_is_blood(cell: Cell) -> bool | None:
     """None if the cell does not say."""
     words = set(words_in(as_text(cell)))
-    return False if words & lists.OTHER_SPECIMENS else True if words & lists.BLOOD else None
+    if words & lists.OTHER_SPECIMENS:
+        return False
+    return any(each in lists.BLOOD or each.endswith(("plasma", "serum", "blut")) for each in words) or None
 
 
 def _around(words: Sequence[str], names: tuple[str, ...]) -> tuple[list[str], list[str]] | None:
@@ -231,6 +233,15 @@ def _is_drug(text: str, by_stem: bool = True) -> bool:
     return _root(text) in _drug_roots() or (by_stem and bool(other_drugs.STEMS.fullmatch(text)))
 
 
+@lru_cache(maxsize=1)
+def _test_roots() -> frozenset[str]:
+    return frozenset(map(_root, lists.OTHER_TESTS))
+
+
+def _is_test(text: str) -> bool:
+    return _root(text) in _test_roots()
+
+
 def _not_named(
     text: str,
     words: Sequence[str],
@@ -243,7 +254,7 @@ def _not_named(
     rest = [each for each in words if len(each) > 1 and (each not in harmless or each in tests)]
     if names and any(names[0] in same and not same.isdisjoint(rest) for same in other_drugs.SYNONYMS):
         return Name(Match.DOUBTFUL)  # a brand of a drug outside the library, which may be a combination
-    unknown = tuple(takewhile(lambda each: each not in tests and not _is_drug(each), rest))
+    unknown = tuple(takewhile(lambda each: not (_is_test(each) and tests) and not _is_drug(each), rest))
     if len(unknown) < len(rest):
         return Name(Match.OTHER, unknown=unknown)
     doubtful = names and any(_may_stand_for(names[0], each, len(rest) == 1) for each in rest)

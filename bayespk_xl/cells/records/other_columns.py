@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bayespk_xl.cells.grid import as_text, quoted
 from bayespk_xl.cells.records import patient_words
+from bayespk_xl.cells.records.dose_amounts import mass_of, masses_in
 from bayespk_xl.cells.records.dose_words import NEGATIONS, action_of, route_of
 from bayespk_xl.cells.records.drug_rows import not_understood
 from bayespk_xl.cells.records.lab_words import state_of
@@ -26,11 +27,12 @@ from bayespk_xl.cells.records.name_words import (
     words_of,
 )
 from bayespk_xl.cells.records.names import Match, Name, words_in
+from bayespk_xl.cells.records.reference_ranges import is_of_ranges
 from bayespk_xl.cells.records.results import at_one_time
 from bayespk_xl.cells.tables.headers import IGNORE
 from bayespk_xl.cells.tables.reasons import Reason
 from bayespk_xl.cells.tables.table import NOTHING, OtherColumn, Table
-from bayespk_xl.cells.values.numbers import written
+from bayespk_xl.cells.values.numbers import is_flag, written
 from bayespk_xl.cells.values.stamps import stamp
 from bayespk_xl.cells.values.units import TIME, is_unit, unit_key
 from bayespk_xl.cells.values.words import SEXES, YES_NO, word
@@ -43,8 +45,8 @@ _OTHER_QUESTIONS = re.compile(
 """Headers of a yes or no that leaves the row as it is."""
 _BESIDE_THE_POINT = re.compile(
     r"\b(order(ed)? (status|dose|amount|route)|allerg\w+|indication|diagnosis|concomitant|ward|department"
-    r"|dept|location|room|bed|nurse|user|by|provider|prescriber|initials|range|ref|reference|priority"
-    rf"|frequency|sig|schedul\w+|due)\b|{_OTHER_QUESTIONS.pattern}"
+    r"|dept|location|room|bed|nurse|user|by|provider|prescriber|initials|priority"
+    rf"|frequency|sig|schedul\w+|due)\b| (av|af|von|durch|par|por|da)$|{_OTHER_QUESTIONS.pattern}"
 )
 """Headers of what is about the order, the staff or the place, and not about what was given or measured."""
 _DESCRIPTIVE = re.compile(
@@ -54,14 +56,21 @@ _DESCRIPTIVE = re.compile(
     r"|sign(ed|ature?)|service|team|unit|floor|hospital|facility|clinic|day|weekday|shift|timing|sample type"
     r"|handzeichen|pflege\w*|arzt|station|einsender|soignant|infirmier\w*|door|afdeling|avdelning|enfermer\w"
     r"|aanvrager|prescripteur|demandeur|laboratoire|labor|bestallare|signatur|servicio|cama|reparto"
-    r"|(patient|pt) class)\b"
+    r"|(patient|pt) class|discipline|section|specialty|agency|requested|requester|operat(or|eur|ore)"
+    r"|zugang|plan|recommendation|advice|assessment)\b"
 )
 """Headers under which words need not be understood."""
 _OF_AN_ITEM = re.compile(
     r"\b(order|brand|form|panel|battery|profile|description|class|category|group|name)\b"
 )
 """Headers under which words may say what was given or measured, but not what became of it."""
-_SERIAL = re.compile(r"\b(?![\w:/#-]*[a-z]{5})[a-z:/#-]*\d[a-z\d:/#-]*", re.I | re.A)
+_OF_A_PRODUCT = re.compile(
+    r"\b(order\w*|prescri\w+|verordn\w+|plan\w*|soll\w*|strength|starke|styrka|sterkte|product|total|daily"
+    r"|cumulative|max\w*|next|new|previous|recommend\w+|regimen)\b"
+)
+"""Headers of a mass that is not the one given."""
+_OF_A_QUANTITY = re.compile(r"\b(qty|quantity|vials|tablets|bags|anzahl|nombre|aantal|antal)\b")
+_SERIAL = re.compile(r"\b(?![\w:/#.,-]*[a-z]{5})[a-z:/#.,-]*\d[a-z\d:/#.,-]*", re.I | re.A)
 _OF_AN_OMISSION = re.compile(
     r"\b(not (given|admin\w*|done)|omi(ssion|tted)|withh[eo]ld|hold(?! (if|for|when|param))|held|refus\w+)\b"
 )
@@ -100,7 +109,8 @@ def _telling(table: Table, name_of: NameOf | None = None) -> Iterator[tuple[Othe
         header, texts = word(column.header), _texts(table, column)
         if header.startswith(IGNORE) or not any(texts):
             continue
-        if not _BESIDE_THE_POINT.search(header) or _fills_a_gap(table, column, texts, name_of):
+        is_beside_the_point = _BESIDE_THE_POINT.search(header) or is_of_ranges(header)
+        if not is_beside_the_point or _fills_a_gap(table, column, texts, name_of):
             yield column, texts
 
 
@@ -141,11 +151,12 @@ def infer_names(table: Table, key: str, name_of: NameOf) -> None:
     if not table.rows or (key in table.columns and share_known([as_text(c) for c in table.columns[key]])):
         return
     found = [
-        (share_known(texts), column) for column, texts in _telling(table, name_of) if not _is_remark(column)
+        ((any(name_of(text).match is Match.SAME for text in texts), share), column)
+        for column, texts in _telling(table, name_of)
+        if not _is_remark(column) and (share := share_known(texts)) >= 0.5
     ]
-    share, column = max(found, key=lambda pair: pair[0], default=(0.0, None))
-    if column and share >= 0.5:
-        table.adopt(column, key)
+    if found:
+        table.adopt(max(found, key=lambda pair: pair[0])[1], key)
 
 
 def infer_roles(table: Table, value: str) -> None:
@@ -220,6 +231,8 @@ def _doubts(
     if _divides_by_answer(table, column, texts):
         yield next(i for i, text in enumerate(texts) if text), "status" if of_doses else "exclude"
     yield from ((index, "status") for index in _by_header(table, column, texts))
+    if of_doses and not remark:
+        yield from ((index, "amount") for index in _other_amounts(table, column, texts))
     if not of_doses and any("corrected" in map(state_of, word(text).split()) for text in texts):
         yield from ((index, "status") for group in at_one_time(table) if group[1:] for index in group)
     if _completes_the_dates(table, texts) or _may_be_the_time(table, column, texts):
@@ -239,6 +252,26 @@ def _by_header(table: Table, column: OtherColumn, texts: Sequence[str]) -> Itera
         yield from range(len(texts) * (are_codes and not _is_wide(table)))
 
 
+def _other_amounts(table: Table, column: OtherColumn, texts: Sequence[str]) -> Iterator[int]:
+    """The rows that have another mass than their amount, or a number of vials that may each hold that."""
+    header = word(column.header)
+    if column.key or _OF_A_PRODUCT.search(header) or _is_covariate(column):
+        return
+    counts, repeats = _OF_A_QUANTITY.search(header), re.fullmatch(r"(dose|dosis|amount) ?\d( mg)?", header)
+    for index, number in enumerate(map(written, texts)):
+        if not number:
+            continue
+        if unit_key(number.unit) in ("mg", "g") and not repeats:
+            differs = mass_of(table.one_row(index)) not in (None, *masses_in(texts[index]))
+        elif counts and number.value != 1 and number.is_bare:
+            name = as_text(table.cells("drug")[index])
+            differs = not name or mass_of(table.one_row(index)) in masses_in(name)
+        else:
+            differs = bool(repeats)
+        if differs:
+            yield index
+
+
 def _unknown_words(
     table: Table, column: OtherColumn, texts: Sequence[str], name_of: NameOf | None
 ) -> Iterator[tuple[int, str]]:
@@ -253,6 +286,8 @@ def _unknown_words(
     ):
         return
     unknown = {text for text in set(texts) if not _is_understood(text, name_of)}
+    if table.name != "doses":
+        unknown = {text for text in unknown if not is_flag(text)}
     roles = _open_roles(table, column, texts, name_of) if unknown else {}
     if _OF_AN_ITEM.search(header):
         roles = {role: rows for role, rows in roles.items() if role not in ("status", "specimen")}

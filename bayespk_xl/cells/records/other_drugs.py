@@ -16,6 +16,7 @@ STEMS = re.compile(
     r"|[kc]ain|xaban|gatran|grelor?|gliptin|gliflozin|glutid|oxetin|pramin|triptylin|peridol|peridon|apin"
     r"|afil|osin|terol|tropium|curium|curonium|fentanil|dronat|platin|rubicin|taxel|grastim|poetin|pressin"
     r"|lukast|triptan|fibrat|racetam|pitant|antoin|thiouracil)[ae]?"
+    r"|io[a-z]*(hexol|midol|xanol|promid|versol|meprol)e?|gado[a-z]{4,}"
 )
 """The endings that international nonproprietary names share within a class."""
 

@@ -10,11 +10,12 @@ from bayespk_xl.cells.grid import Cell, as_text, is_blank, quoted
 from bayespk_xl.cells.records.drug_rows import local_names, not_understood
 from bayespk_xl.cells.records.lab_words import state_of
 from bayespk_xl.cells.records.local_terms import LocalTerms, translate
-from bayespk_xl.cells.records.names import Match, Name, is_like_any, without_unit
+from bayespk_xl.cells.records.names import Match, Name, is_like_any, specimen_is_blood, without_unit
 from bayespk_xl.cells.records.other_columns import infer_names, infer_roles, refuse_telling, skip_voided
-from bayespk_xl.cells.records.patient_words import SETTINGS, Labels
+from bayespk_xl.cells.records.patient_words import Labels, is_covariate
+from bayespk_xl.cells.records.reference_ranges import lend_range_units
 from bayespk_xl.cells.records.results import at_one_time, keep_standing, read_mark
-from bayespk_xl.cells.tables.headers import IGNORE, Heading
+from bayespk_xl.cells.tables.headers import IGNORE
 from bayespk_xl.cells.tables.reasons import Aside, Reason
 from bayespk_xl.cells.tables.table import NOTHING, Table, as_column
 from bayespk_xl.cells.values.numbers import written
@@ -37,6 +38,8 @@ def read_measurements(table: Table, known: Labels, terms: LocalTerms) -> None:
         local = terms.of_kind("name")
         infer_names(table, "test", lambda text: known.name(local.get(word(text), text))[1])
     infer_roles(table, "result")
+    if "result" in table.columns:
+        lend_range_units(table, "result")
     translate(table, terms)
     join_columns(table, known)
     listing = "test" in table.columns and "result" in table.columns
@@ -47,7 +50,7 @@ def read_measurements(table: Table, known: Labels, terms: LocalTerms) -> None:
     elif table.columns.keys().isdisjoint(("time", "date")) and not any(map(state_of, table.cells("status"))):
         table.columns.pop("status", None)  # the patient's own, such as "inpatient"
     for key in list(table.columns):
-        if key not in SETTINGS and key not in _OF_THE_PERSON and not key.endswith(" unit"):
+        if is_covariate(key) and key not in _OF_THE_PERSON:
             _sift(table, key, known if listing else None)
 
 
@@ -84,7 +87,7 @@ def join_columns(table: Table, known: Labels) -> None:
             for index, cell in enumerate(cells):
                 first = table.columns[heading.key][index]
                 if is_blank(first) and not is_blank(cell):
-                    _put(table, index, heading, cell, heading.unit)
+                    table.put(index, heading, cell, heading.unit)
                 elif not is_blank(cell) and cell != first and heading.unit == table.unit(heading.key):
                     problem = f"{quoted(column.header)} differs from the other {heading.key} in this row."
                     raise table.problem(index, f"{problem} Keep one.")
@@ -118,7 +121,7 @@ def _spread_tests(table: Table, known: Labels, terms: LocalTerms) -> None:
             own_unit = heading.unit if without_unit(text)[1] or name.match is not Match.DOUBTFUL else ""
             if name.match is Match.DOUBTFUL and heading.unit and not own_unit:
                 raise not_understood(table, index, "test", key, name)
-            _put(table, index, heading, result, unit or own_unit or table.unit("result"))
+            table.put(index, heading, result, unit or own_unit or table.unit("result"))
         elif _is_in_doubt(table, index, text, name):
             raise not_understood(table, index, "test", key or "a covariate", name)
         else:
@@ -152,18 +155,6 @@ def _is_in_doubt(table: Table, index: int, text: str, name: Name) -> bool:
 
 
 def _is_withdrawn(table: Table, index: int) -> bool:
-    return state_of(table.cells("status")[index]) == "void" or bool(table.cells("exclude")[index])
-
-
-def _put(table: Table, index: int, heading: Heading, value: Cell, unit: Cell) -> None:
-    for key, cell in ((heading.key, value), (f"{heading.key} unit", unit or None)):
-        column = table.columns.get(key)
-        if type(column) is not list:
-            column = table.columns[key] = list(column or [None] * len(table.rows))
-        column[index] = cell
-    unit_heading = Heading(f"{heading.key} unit", "", f"{heading.key} unit", 0)
-    table.headings = {
-        heading.key: heading._replace(unit=""),
-        unit_heading.key: unit_heading,
-        **table.headings,
-    }
+    """Whether the row is set aside whatever its test."""
+    status, specimen, exclude = (table.cells(key)[index] for key in ("status", "specimen", "exclude"))
+    return state_of(status) == "void" or specimen_is_blood(specimen) is False or bool(exclude)

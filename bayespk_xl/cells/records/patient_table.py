@@ -15,6 +15,7 @@ from bayespk_xl.cells.grid import (
     is_blank,
     refuse_errors,
 )
+from bayespk_xl.cells.records.lab_grid import as_listing
 from bayespk_xl.cells.records.local_terms import NO_TERMS, LocalTerms
 from bayespk_xl.cells.records.patient_listing import read_measurements
 from bayespk_xl.cells.records.patient_words import SETTINGS, Labels, covariates_used, vocabulary
@@ -32,7 +33,7 @@ _WEAK = frozenset(
 
 def patient_table(value: Any, models: tuple[Model, ...], terms: LocalTerms = NO_TERMS) -> Table:
     known = terms.headers("patient", vocabulary(covariates_used(models)))
-    filled = filled_rows(value, "patient")
+    filled = as_listing(filled_rows(value, "patient"), known, "patient")
     rows = filled.rows
     if not rows:
         return Table("patient", {}, {}, ())

@@ -11,7 +11,7 @@ from bayespk_xl.cells.records.identity import IDENTITY_COLUMNS
 from bayespk_xl.cells.records.lab_words import LISTING_COLUMNS, NUMERIC, RESULT, TEST, UNIT, VALUE
 from bayespk_xl.cells.records.name_words import COVARIATE_NAMES
 from bayespk_xl.cells.records.names import Match, Name, analyte, without_unit
-from bayespk_xl.cells.tables.headers import Heading, Vocabulary
+from bayespk_xl.cells.tables.headers import LOOSE_RANK, Heading, Vocabulary
 from bayespk_xl.cells.values.units import is_unit
 from bayespk_xl.cells.values.words import word
 from bayespk_xl.models.covariates import COVARIATES, SOURCES
@@ -63,15 +63,17 @@ SETTINGS = {
     "checker": "checker, second checker, second check",
     "comment": "pharmacist comment, pharmacists comment, note comment",
     "unit": UNIT,
-    "test": f"{TEST}, measurement",
+    "test": f"{TEST}, measurement; Parameter",
     "result": f"{RESULT}, {VALUE}; result value; {NUMERIC}",
     **IDENTITY_COLUMNS,
     "patient": "patient name, pt name; name; patient",
 }
 """The labels that are not covariates."""
 _WORD = re.compile(r"[^\W\d_]{2}")
-LOOSE_RANK = 9
-"""The rank of a label that is not listed."""
+
+
+def is_covariate(key: str) -> bool:
+    return key not in SETTINGS and not key.endswith(" unit")
 
 
 class Labels(Vocabulary):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 
 from bayespk_xl.cells.records.dose_words import read_steady_state
@@ -37,9 +38,12 @@ def read_repeats(
     needed = [bool(more or flag) for more, flag in zip(repeats, steady, strict=True)]
     if "interval" in table.columns:
         typed = table.headings["interval"].rank == 0  # a pasted "frequency" is the order's, not the row's
+        of_orders = _lists_orders(table)
         cells = zip(table.columns["interval"], needed, counts, strict=True)
         table.columns["interval"] = [
-            cell if need or (typed and (count is None or _is_interval(table, index))) else None
+            cell
+            if need or (typed and count is None) or ((typed or of_orders) and _is_interval(table, index))
+            else None
             for index, (cell, need, count) in enumerate(cells)
         ]
     intervals = lengths_of_time(table, "interval")
@@ -48,6 +52,12 @@ def read_repeats(
     if any(uncounted):
         _refuse_missing_counts(table, times, uncounted, last_time())
     return [max(hours or 0.0, 0.0) for hours in intervals], repeats, steady
+
+
+def _lists_orders(table: Table) -> bool:
+    """Whether the rows say when a regimen starts, and not that a dose was given."""
+    times = [word(table.headings[key].text) for key in ("time", "date") if key in table.columns]
+    return "status" not in table.columns and all(re.match("start|begin|debut|inicio", text) for text in times)
 
 
 def _is_interval(table: Table, index: int) -> bool:

@@ -14,8 +14,8 @@ from bayespk_xl.cells.grid import (
     refuse_error,
 )
 from bayespk_xl.cells.records.patient_listing import refuse_unclear_label
-from bayespk_xl.cells.records.patient_words import LOOSE_RANK, SETTINGS, Labels
-from bayespk_xl.cells.tables.headers import Heading
+from bayespk_xl.cells.records.patient_words import SETTINGS, Labels
+from bayespk_xl.cells.tables.headers import LOOSE_RANK, Heading
 from bayespk_xl.cells.tables.reasons import Aside, Reason
 from bayespk_xl.cells.tables.table import Table, as_column
 from bayespk_xl.cells.values.numbers import written

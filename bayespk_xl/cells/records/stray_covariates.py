@@ -21,7 +21,7 @@ def account_for_covariates(cells: Any, drawn: Table, patient: Patient, terms: Lo
 
     Stop at a creatinine far above all of the patient's.
     """
-    if not drawn.skipped or not patient.covariates:
+    if not (drawn.skipped or drawn.others) or not patient.covariates:
         return
     try:
         listing = patient_table(cells, (), for_listing(terms))
@@ -31,10 +31,12 @@ def account_for_covariates(cells: Any, drawn: Table, patient: Patient, terms: Lo
     for name, series in patient.covariates:
         own = [measurement.value for measurement in series]
         for index, value in enumerate(columns.get(name, ())):
-            if value is None or (row := listing.row(index)) not in drawn.skipped:
+            if value is None:
                 continue
+            row = listing.row(index)
             if any(math.isclose(value, each) for each in own):
-                drawn.skipped[row] = Aside(Reason.READ_ELSEWHERE, "patient")
+                if row in drawn.skipped:
+                    drawn.skipped[row] = Aside(Reason.READ_ELSEWHERE, "patient")
             elif name == "creatinine" and value >= KIDNEYS.ratio * max(own):
                 raise PKError(
                     f"this creatinine is {value / max(own):.1f} times the highest in the patient table, "

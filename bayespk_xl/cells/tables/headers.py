@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self, cast
 
 from bayespk_xl.cells.grid import Cell
+from bayespk_xl.cells.tables.header_words import header_meaning
 from bayespk_xl.cells.values.numbers import tidied
 from bayespk_xl.cells.values.units import is_unit
 from bayespk_xl.cells.values.words import unaccented
@@ -16,6 +17,8 @@ from bayespk_xl.models.covariates import identifier
 
 _LONGEST = 120
 ANSWER_ONCE = "To answer once for all, add it to the local terms."
+LOOSE_RANK = 9
+"""The rank of a header that is not listed, and is known by the test that it names."""
 IGNORE = "ignore"
 """What a hospital's term means if its column or row is of no use."""
 
@@ -33,7 +36,7 @@ class Vocabulary:
 
     `columns` gives each key's names with commas between them. Names after a semicolon count only where
     those before it are absent. A header row has one key from each group in `required`. Any column may
-    have another, named "... unit", that holds each row's unit.
+    have another, named "... unit", that holds each row's unit. A name's `header_meaning` counts as the name.
     """
 
     def __init__(
@@ -45,10 +48,13 @@ class Vocabulary:
         self._names: dict[str, tuple[str, int]] = {}
         self._units: dict[str, str] = {}
         self._ignored: frozenset[str] = frozenset()
+        self._meanings: dict[frozenset[str] | None, tuple[str, int]] = {}
         for key, listed in columns.items():
             for rank, names in enumerate(listed.split(";")):
                 for name in names.split(","):
                     self._names[_name(name)] = key, rank
+                    if meaning := header_meaning(name):
+                        self._meanings.setdefault(meaning, (key, rank))
 
     def heading(self, cell: Cell) -> Heading | None:
         """What a header names, if it is known.
@@ -68,12 +74,15 @@ class Vocabulary:
         return _name(header) in self._ignored
 
     def _find(self, label: str) -> tuple[str, int] | None:
-        name = _name(label)
-        owner = re.fullmatch(r"(.+?)(units?|uom)", name)
-        if name not in self._names and owner and owner[1] in self._names:
-            key, rank = self._names[owner[1]]
-            return f"{key} unit", rank
-        return self._names.get(name)
+        if found := self._named(label):
+            return found
+        owner = re.fullmatch(r"(.+?)[\W_]*(units?|uom)\W*", label, re.IGNORECASE)
+        found = self._named(owner[1]) if owner else None
+        return found and (f"{found[0]} unit", found[1])
+
+    def _named(self, label: str) -> tuple[str, int] | None:
+        """One word alone, such as "Sample", says too little unless it is listed."""
+        return self._names.get(_name(label)) or self._meanings.get(header_meaning(label, least_words=2))
 
 
 @lru_cache(maxsize=64)
@@ -87,7 +96,8 @@ def _renamed(vocabulary: Vocabulary, headers: tuple[tuple[str, str], ...]) -> Vo
 
 
 def _name(label: str) -> str:
-    """Spaces and punctuation do not count, so DoseTime is "dose time"."""
+    """Spaces and punctuation do not count, so DoseTime is "dose time". "Dose #" is no dose, though."""
+    label = re.sub(r"^# ?(of )?(?=doses)", "number of ", re.sub(r"(?<=.)#$", " number", label), flags=re.I)
     return unaccented(identifier(label)).replace("_", "")
 
 

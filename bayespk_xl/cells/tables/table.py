@@ -33,7 +33,7 @@ TITLE_ROWS = 50
 """The header is among this many first rows that hold something."""
 NOTHING = frozenset(("", "-", "--", "–", "—", ".", "n/a", "na", "___", "null"))
 """What listings put in a cell that has no value. As a status it is not taken to mean "given"."""
-_COMPARED = ("drug", "test", "specimen", "comment")
+_COMPARED = ("drug", "test", "specimen", "comment", "level")
 """A second column of these is compared with the rows that are used, as is any that is not read."""
 _FOOTER = re.compile(
     r"\W*(total|printed|page \d|end of|report|exported|generated|source|note|\d+ rows)", re.I
@@ -165,6 +165,16 @@ class Table:
         self.headings = {**self.headings, key: Heading(key, "", column.header, 0)}
         self.unused = [header for header in self.unused if as_text(header) != column.header]
         self.inferred += (key,)
+
+    def put(self, index: int, heading: Heading, value: Cell, unit: Cell) -> None:
+        """Enter a value with its own unit, in a column that may be new."""
+        for key, cell in ((heading.key, value), (f"{heading.key} unit", unit or None)):
+            column = self.columns.get(key)
+            if type(column) is not list:
+                column = self.columns[key] = list(column or [None] * len(self.rows))
+            column[index] = cell
+        units = Heading(f"{heading.key} unit", "", f"{heading.key} unit", 0)
+        self.headings = {heading.key: heading._replace(unit=""), units.key: units, **self.headings}
 
     def skip_without(self, keys: Sequence[str]) -> None:
         """Leave out the rows that are blank in all these columns, such as a template's spare rows."""

@@ -26,8 +26,12 @@ _PARTS = re.compile(
     r" ?(?P<unit>(?:[^\W\d_]|[%(\[*!↑↓/'\"]).*)?",
     re.IGNORECASE,
 )
-_FLAG = r"(?:HH?|LL?|A|C|(?i:high|low|critical|abnormal))"
-_LABORATORY_FLAGS = re.compile(rf"(?: ?(?:\({_FLAG}\)|\[{_FLAG}\]|\(?[*!↑↓]\)?)|(?:^| ){_FLAG})+$")
+_FLAG = r"(?:HH?|LL?|A|C|HI|LO|(?i:high|low|crit(?:ical)?|panic|abn(?:ormal)?))"
+_LABORATORY_FLAGS = re.compile(
+    rf"(?: ?(?:\({_FLAG}\)|\[{_FLAG}\]|\(?[*!↑↓]\)?(?:{_FLAG})?)|(?:^| ){_FLAG})+$"
+)
+_MARK = re.compile(r"^(?:HH?|LL?|C|[*!↑↓]) (?=[\d<>])| \(?(?:#|\+{1,3}|-{1,3})\)?$")
+"""A flag before the number, or one that would be part of it but for its space."""
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,](\d+))?")
 _LONGEST = 100
 _MOST_KINDS = 200
@@ -65,6 +69,12 @@ def written(cell: Cell, flagged: bool = False) -> Written | None:
         return None
 
 
+def is_flag(text: str) -> bool:
+    """Whether it is what a laboratory puts beside a result that is high or low."""
+    number = written(f"1 {text}", flagged=True)
+    return number is not None and number[:2] == (1, "") and text != "C"  # which may mean corrected
+
+
 def tidied(text: str) -> str:
     """Text with one kind of space, digit and minus, and no invisible characters."""
     if not text.isascii():
@@ -76,7 +86,7 @@ def tidied(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _parsed(text: str, flagged: bool) -> Written | None:
-    text = tidied(text)
+    text = _MARK.sub("", tidied(text)) if flagged else tidied(text)
     parts = _PARTS.fullmatch(text) if len(text) <= _LONGEST else None
     if not parts:
         return None

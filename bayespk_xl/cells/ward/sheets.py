@@ -11,6 +11,7 @@ from bayespk_xl.cells.records import lab_words, patient_words
 from bayespk_xl.cells.records.dose_words import DOSES
 from bayespk_xl.cells.records.drug_rows import name_reader
 from bayespk_xl.cells.records.identity import IDENTITY_COLUMNS
+from bayespk_xl.cells.records.level_columns import join_levels
 from bayespk_xl.cells.records.listing_terms import for_listing
 from bayespk_xl.cells.records.local_terms import NO_TERMS, LocalTerms
 from bayespk_xl.cells.records.names import analyte
@@ -199,6 +200,8 @@ class Recogniser:
         for key, cells in table.columns.items():
             if key != "identifier" and not EMPTY.isdisjoint(cells):
                 table.columns[key] = [None if cell in EMPTY else cell for cell in cells]
+        if kind == "levels":
+            join_levels(table, self._vocabularies[kind])
         if len(found.kinds) == 2 and kind != "patient":
             _keep_own_rows(table, kind)
         if kind == "patient" and header is None:
