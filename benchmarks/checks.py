@@ -14,9 +14,10 @@ speed:  the cost once the patient is fitted, as a ratio to the baseline.
 import argparse
 import json
 import time
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +54,8 @@ def alarms(seeds: range) -> bool:
     print(f"{'false alarms':16}{'warning or stop':>16}{'stop':>8}")
     worst = 0.0
     for name, cases in groups.items():
-        found = [{c.severity for c in findings(Posterior(case)) if c.code in ABOUT_THE_FIT} for case in cases]
-        share = np.mean([bool(each - {"note"}) for each in found])
+        found = [_alarms_about_the_fit(case) for case in cases]
+        share = np.mean([bool(each) for each in found])
         print(f"{name:16}{share:16.1%}{np.mean(['stop' in each for each in found]):8.1%}")
         worst = max(worst, share)
     return worst <= 0.1
@@ -81,6 +82,7 @@ def _slips(seeds: range, side: str, factor: float) -> float:
 
 
 def tenfold(seeds: range) -> bool:
+    _lone_levels(seeds[: len(seeds) // 32])
     print(f"{'vancomycin, stopped':32}{'the default':>14}{'Goti alone':>14}")
     rows = {}
     for count, factor in product((1, 3), (1, 0.1)):
@@ -91,6 +93,27 @@ def tenfold(seeds: range) -> bool:
         ]
         print("{:32}{:14.1%}{:14.1%}".format(f"{count} levels, times {factor}", *rows[count, factor]))
     return all(own >= goti if factor < 1 else own <= 0.05 for (_, factor), (own, goti) in rows.items())
+
+
+def _lone_levels(seeds: range) -> None:
+    """Each model's ward patients with their last measurable level alone, under the drug's default prior."""
+    found = defaultdict(list)
+    for model, seed in product(OFF_DIALYSIS, seeds):
+        patient, drug = simulated(model, 5 * seed), model.partition("-")[0]
+        header, *rows = patient["levels"]
+        for time_drawn, level in [row for row in rows if not isinstance(row[1], str)][-1:]:
+            with suppress(PKError):
+                tables = ([header, [time_drawn, level * factor]] for factor in (1, 0.1))
+                cases = (read_case(drug, patient["patient"], patient["doses"], each) for each in tables)
+                alarms = [_alarms_about_the_fit(case) for case in cases]
+                found[drug].append([flag for each in alarms for flag in ("stop" in each, bool(each))])
+    print(f"{'a lone level':16}patients   right: stop  or warning   a tenth: stop  or warning")
+    for drug, flags in (*found.items(), ("all", [*chain(*found.values())])):
+        print("{:16}{:8}{:14}{:12}{:16}{:12}".format(drug, len(flags), *np.sum(flags, axis=0)))
+
+
+def _alarms_about_the_fit(case) -> set[str]:
+    return {check.severity for check in findings(Posterior(case)) if check.code in ABOUT_THE_FIT} - {"note"}
 
 
 def missing(seeds: range) -> bool:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from bayespk_xl.cells.policy.limits import read_limits
 from bayespk_xl.cells.policy.targets import read_targets
+from bayespk_xl.dosing.choice.policy import applying
 from bayespk_xl.errors import PKError
 from tests.choice.ward import BUSULFAN, NEONATE, ON_TARGET, VANCOMYCIN, adult, case, message, records, targets
 from udfs import PK_DOSE_OPTIONS, PK_LIMITS, PK_TARGETS
@@ -164,3 +165,11 @@ def test_an_aim_under_the_wrong_measure_is_refused(row):
     result = PK_DOSE_OPTIONS(*case(VANCOMYCIN, adult()), targets(row))
     assert result.startswith("#PK: targets, row 2")
     assert "measure and its unit" in result
+
+
+@pytest.mark.parametrize(
+    "drug", ["Vancomycin.", "vancomycin, IV", "teicoplanin;vancomycin", "ｖａｎｃｏｍｙｃｉｎ"]
+)
+def test_punctuation_beside_a_drugs_name_does_not_drop_its_limit(drug):
+    limits = read_limits([["drug", "limit", "value"], [drug, "max dose", 1500]])
+    assert [row.value for row in applying(limits, "vancomycin", "adults", "limits")] == [1500]

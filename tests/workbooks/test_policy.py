@@ -61,6 +61,8 @@ def test_a_policy_that_cannot_be_used_leaves_no_workbook(template, file, tmp_pat
         (TITLE + '[[targets]]\nmeasure = "AUC"\nhigh = 5', "number 1: the measure"),
         (TITLE + '[[targets]]\ndrug = "vancomycin"\nmeasure = "AUC24"\nlow = 700', "not below the high"),
         (TITLE + '[[targets]]\ndrug = "vancomicin"\nmeasure = "AUC24"\nlow = 450', "spell it"),
+        (TITLE + '[[limits]]\ndrug = "Prograf"\nmax_dose = 5', "spell it"),
+        (TITLE + '[[limits]]\ndrug = "aminoglycosides"\nmax_dose = 500', "Name each drug"),
         (TITLE + '[[targets]]\nmeasure = "trough"\nhigh = nan', "must be a number"),
         (TITLE + "[[limits]]\nmax_dose = 1\n[[limits]]\nmax_dosis = 1", "number 2: the limit"),
         (TITLE + '[[limits]]\nmax_dose = "2 vials"', "vials"),

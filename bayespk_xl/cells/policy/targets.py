@@ -12,7 +12,7 @@ from bayespk_xl.cells.memo import by_content
 from bayespk_xl.cells.tables.columns import lengths_of_time
 from bayespk_xl.cells.tables.headers import Vocabulary
 from bayespk_xl.cells.tables.table import Table, find_table
-from bayespk_xl.cells.values.numbers import Written, could_be_either, settled, written
+from bayespk_xl.cells.values.numbers import Written, could_be_either, settled, tidied, written
 from bayespk_xl.cells.values.words import meanings, one_of, word
 from bayespk_xl.dosing.choice.policy import GROUPS, OBESE, TargetRow
 from bayespk_xl.dosing.choice.targets import DELAY
@@ -68,12 +68,19 @@ _GROUPS = {group: group for group in GROUPS} | meanings(
 _INFUSIONS = meanings({True: "continuous, continuous infusion", False: "intermittent, intermittent doses"})
 
 
+def _read_drug(cell: Cell) -> str:
+    """Blank for all drugs. A class would be taken for a drug of the hospital's own, and apply to nobody."""
+    if word(cell) in ("all", "any", "all drugs"):
+        return ""
+    if re.search(r"(osides?|peptides?|lactams?|(in|ic|ole|penem|ant|or)s)$", word(cell)):
+        raise PKError(f"{quoted(cell)} seems to be a class of drugs. Name each drug.")
+    return tidied(as_text(cell))
+
+
 def scopes(table: Table) -> list[tuple[str, str, int, str]]:
     """Each row's drug, group, number and indication."""
     groups = table.read("group", one_of(_GROUPS, "group", f"{', '.join(GROUPS)}, or nothing for all"))
-    drugs = [
-        "" if word(drug) in ("all", "any", "all drugs") else drug for drug in table.read("drug", as_text)
-    ]
+    drugs = table.read("drug", _read_drug)
     columns = zip(drugs, groups, table.rows, table.read("indication", as_text), strict=True)
     return [(drug or "", group or "", row, named or "") for drug, group, row, named in columns]
 

@@ -12,6 +12,7 @@ from bayespk_xl.cells.records.names import Match, analyte
 from bayespk_xl.cells.records.reference_ranges import is_of_ranges
 from bayespk_xl.cells.tables.headers import Vocabulary, layout
 from bayespk_xl.cells.tables.table import NOTHING, TITLE_ROWS
+from bayespk_xl.cells.values.numbers import written
 from bayespk_xl.cells.values.stamps import FIRST_SERIAL, LAST_SERIAL, stamp
 from bayespk_xl.errors import PKError
 
@@ -54,8 +55,8 @@ def _samples(row: Sequence[Cell], known: Vocabulary) -> slice | None:
 
 
 def _day(cell: Cell) -> float | None:
-    if type(cell) in PLAIN:
-        return cell if FIRST_SERIAL < cell < LAST_SERIAL else None
+    if (number := written(cell)) and number.is_bare:
+        return number.value if FIRST_SERIAL < number.value < LAST_SERIAL else None
     moment = stamp(cell)
     return moment.day if moment else None
 

@@ -8,8 +8,9 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple, TypeVar
 
 from bayespk_xl.errors import PKError
+from bayespk_xl.models.covariates import identifier
 from bayespk_xl.models.dialysis_schemes import LIMITS as DIALYSIS_LIMITS
-from bayespk_xl.models.library import models_of
+from bayespk_xl.models.library import drug_named, models_of
 from bayespk_xl.models.practice import FIGURES
 from bayespk_xl.models.protocol import SAFETY_LIMITS, Limits
 from bayespk_xl.models.suitability import dosing_bmi
@@ -118,13 +119,12 @@ def group_of(values: Mapping[str, float]) -> str | None:
 
 def _same_drug(row: TargetRow | LimitRow, drug: str, table: str) -> bool:
     """A slip in the name must not silently drop a hospital's limit."""
-    words = row.drug.casefold().replace("-", " ").replace("/", " ").split()
+    words = identifier(row.drug).split("_")
     if not drug:
         return False
-    if drug.casefold() in (*words, row.drug.casefold()):
+    if identifier(drug) in (*words, identifier(row.drug)):
         return True
-    name = words[0] if words else ""
-    like = drug.startswith(name[:4]) or get_close_matches(name, [drug], cutoff=0.8)
-    if like and not models_of(name):
+    like = drug.startswith(words[0][:4]) or get_close_matches(words[0], [drug], cutoff=0.8)
+    if (like and not models_of(words[0])) or drug in map(drug_named, words):
         raise PKError(f'is "{row.drug[:60]}" {drug}? If so, spell it that way.', table, row.row)
     return False
