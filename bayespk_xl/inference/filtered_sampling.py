@@ -27,6 +27,7 @@ from bayespk_xl.inference.proposal import MixtureComponent, Proposal, effective_
 
 _PILOT_NODES, _PILOT_PARTICLES, _MOST_PILOTS = 512, 4, 8
 _GOOD_EFFICIENCY = 0.25
+"""Of a pilot. It must be twice this before a round with more particles, which costs more to repeat."""
 _NODES, _FEWEST_PARTICLES, _MOST_PARTICLES = 4096, 4, 64
 _LOG_VARIANCE = 0.5
 """Of the filter's estimates. It sets the number of particles."""
@@ -74,7 +75,8 @@ def filtered_sample(
         model, prior, Proposal([first], _PILOT_NODES, _DF, 1.3), mode.point, 0.0, _PILOT_PARTICLES
     )
     for _ in range(_MOST_PILOTS):
-        if latest.efficiency > _GOOD_EFFICIENCY:
+        is_cheap = latest.particles_for(_LOG_VARIANCE) == _FEWEST_PARTICLES
+        if latest.efficiency > _GOOD_EFFICIENCY * (1 if is_cheap else 2):
             break
         latest = latest.refitted(_PILOT_NODES, min(latest.particles_for(4 * _LOG_VARIANCE), 16))
     nodes = _NODES if share > 0.5 else _NODES // 4

@@ -11,6 +11,7 @@ import numpy as np
 
 from bayespk_xl.kinetics.inputs import Array, DoseEvent, Parameters, draw_count, of_segments
 from bayespk_xl.kinetics.modal import (
+    Absorbed,
     Phases,
     absorbed,
     accumulation,
@@ -18,7 +19,6 @@ from bayespk_xl.kinetics.modal import (
     oral_steady_state,
     remaining,
     summed,
-    unabsorbed,
     with_phase_axis,
 )
 from bayespk_xl.kinetics.schedule import Block, Schedule
@@ -130,20 +130,23 @@ class LinearSimulator:
                 state, gut = phases.from_compartments(initial, 0), initial[-1]
             exponents = _of_legs(phases.exponents, segment_of_leg)
             amounts = np.empty((len(segment_of_leg), exponents.shape[1], draws))
-            remaining(exponents, block.leg_hours, out=amounts)
             arrivals: Arrivals = [[] for _ in segment_of_leg]
             inflow = np.zeros_like(amounts) if with_outflow else None
             if block.infusions:
                 _add_infusions(block, exponents, arrivals, inflow)
             if "ka" in local:
                 ka = _of_legs(with_phase_axis(local["ka"]), segment_of_leg)
-                gut = _add_absorption(block, parameters, exponents, ka, gut, arrivals, inflow)
+                over_legs = absorbed(exponents, ka, block.leg_hours)
+                new_in_gut = _add_oral_doses(block, parameters, exponents, ka, arrivals, inflow)
+                gut = _add_absorption(over_legs, gut, new_in_gut, arrivals, inflow)
+                kept = over_legs.remaining
+            else:
+                kept = remaining(exponents, block.leg_hours, out=amounts)
             previous = 0
             for leg, segment in enumerate(segment_of_leg):
                 if segment != previous and "v2" in local:
                     state = phases.from_compartments(phases.to_compartments(state, previous), segment)
-                amount = amounts[leg]
-                amount *= state
+                amount = np.multiply(kept[leg], state, out=amounts[leg])
                 for arrival in arrivals[leg]:
                     amount += arrival
                 if inflow is not None:
@@ -176,46 +179,46 @@ def _add_infusions(block: Block, exponents: Array, arrivals: Arrivals, inflow: A
             inflow[part.leg - first] += part.amount * part.repeats
 
 
+def _add_oral_doses(
+    block: Block, parameters: Parameters, exponents: Array, ka: Any, arrivals: Arrivals, inflow: Any
+) -> Arrivals:
+    """Returns what each leg's doses leave in the gut at its end."""
+    new_in_gut: Arrivals = [[] for _ in arrivals]
+    if not block.oral_doses:
+        return new_in_gut
+    since_dose, since_dose_at_start, amount = block.oral_columns
+    legs = [part.leg - block.first_leg for part in block.oral_doses]
+    segments = [part.segment for part in block.oral_doses]
+    lag, available = (
+        _of_legs(with_phase_axis(parameters.get(name, default)), segments)
+        for name, default in (("lag", 0.0), ("f", 1.0))
+    )
+    arrived = available * (amount * ((since_dose_at_start <= lag) & (lag < since_dose)))
+    exponents, ka = _of_legs(exponents, legs), _of_legs(ka, legs)
+    in_phases, in_gut, kept = absorbed(exponents, ka, np.maximum(since_dose - lag, 0))
+    steady_states: dict[tuple[int, float], tuple[Array, Array]] = {}
+    for row, (leg, part) in enumerate(zip(legs, block.oral_doses, strict=True)):
+        entered = arrived[row]
+        if part.every:
+            if (key := (block.segment_of_leg[leg], part.every)) not in steady_states:
+                steady_states[key] = oral_steady_state(_row(exponents, row), _row(ka, row), part.every)
+            before, built_up = steady_states[key]
+            arrivals[leg].append(before * kept[row] * entered)
+            entered = entered * built_up
+        arrivals[leg].append(in_phases[row] * entered)
+        new_in_gut[leg].append(in_gut[row] * entered)
+        if inflow is not None:
+            inflow[leg] += arrived[row] * part.repeats
+    return new_in_gut
+
+
 def _add_absorption(
-    block: Block, parameters: Parameters, exponents: Array, ka: Any, gut: Any, arrivals: Arrivals, inflow: Any
+    over_legs: Absorbed, gut: Any, new_in_gut: Arrivals, arrivals: Arrivals, inflow: Any
 ) -> Any:
     """Takes what the gut holds before the block, and returns what it holds after."""
-    first = block.first_leg
-    new_in_gut: Arrivals = [[] for _ in arrivals]
-    if block.oral_doses:
-        since_dose, since_dose_at_start, amount = block.oral_columns
-        legs = [part.leg - first for part in block.oral_doses]
-        segments = [part.segment for part in block.oral_doses]
-        lag, available = (
-            _of_legs(with_phase_axis(parameters.get(name, default)), segments)
-            for name, default in (("lag", 0.0), ("f", 1.0))
-        )
-        arrived = amount * available * ((since_dose_at_start <= lag) & (lag < since_dose))
-        hours = np.maximum(since_dose - lag, 0)
-        own_exponents, own_ka = _of_legs(exponents, legs), _of_legs(ka, legs)
-        in_phases = arrived * absorbed(own_exponents, own_ka, hours)
-        in_gut = arrived * unabsorbed(own_ka, hours)
-        steady_states: dict[tuple[int, float], tuple[Array, Array]] = {}
-        for row, (leg, part) in enumerate(zip(legs, block.oral_doses, strict=True)):
-            if part.every:
-                rates, key = _row(own_exponents, row), (block.segment_of_leg[leg], part.every)
-                if key not in steady_states:
-                    steady_states[key] = oral_steady_state(rates, _row(own_ka, row), part.every)
-                before, built_up = steady_states[key]
-                arrivals[leg] += (
-                    in_phases[row] * built_up,
-                    arrived[row] * before * remaining(rates, hours[row]),
-                )
-                new_in_gut[leg].append(in_gut[row] * built_up)
-            else:
-                arrivals[leg].append(in_phases[row])
-                new_in_gut[leg].append(in_gut[row])
-            if inflow is not None:
-                inflow[leg] += arrived[row] * part.repeats
-    taken_up, kept = absorbed(exponents, ka, block.leg_hours), unabsorbed(ka, block.leg_hours)
     for leg, new in enumerate(new_in_gut):
-        arrivals[leg].append(gut * taken_up[leg])
-        at_start, gut = gut, sum(new, gut * kept[leg])
+        arrivals[leg].append(gut * over_legs.in_phases[leg])
+        at_start, gut = gut, sum(new, gut * over_legs.in_gut[leg])
         if inflow is not None:
             inflow[leg] += at_start - gut
     return gut

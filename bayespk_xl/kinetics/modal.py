@@ -8,7 +8,7 @@ the amounts uᵢ in them. Arrays here have the shape (segments, phases, draws).
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ INSTANT = 1e-100
 
 _LEAST_EXPONENT = -300.0
 """An exponential that underflows takes many times as long."""
+_LEAST_GAP = 1e-6
+"""Between two rates, per hour, if the difference of their exponentials is to keep nine digits."""
 _ONE = np.ones((1, 1, 1))
 
 
@@ -93,21 +95,30 @@ def infused(exponents: Array, hours: Any, amount: Any) -> Array:
     return left * (amount / hours)
 
 
-def unabsorbed(ka: Any, hours: Any) -> Array:
-    """The share of a dose that is still in the gut."""
-    return np.exp(np.maximum(-ka * hours, _LEAST_EXPONENT))
+class Absorbed(NamedTuple):
+    """Some hours after a unit dose entered the gut."""
+
+    in_phases: Array
+    in_gut: Array
+    remaining: Array
+    """The share that each phase has kept of what it held before."""
 
 
-def absorbed(exponents: Array, ka: Any, hours: Any) -> Array:
-    """What a phase holds some hours after a unit dose entered the gut: ka (exp(−λt) − exp(−ka t)) / (ka − λ),
-    in a form that keeps its digits where ka = λ."""
-    apart = np.abs(ka + exponents) * -hours
-    apart -= INSTANT
-    held = remaining(np.maximum(exponents, -ka), hours)
-    held /= apart
-    held *= np.expm1(np.maximum(apart, _LEAST_EXPONENT, out=apart), out=apart)
-    held *= ka * hours
-    return held
+def absorbed(exponents: Array, ka: Any, hours: Any) -> Absorbed:
+    """A phase holds ka (exp(−λt) − exp(−ka t)) / (ka − λ)."""
+    kept, in_gut, gaps = _decay(exponents * hours), _decay(ka * -hours), ka + exponents
+    if np.abs(gaps).min() > _LEAST_GAP:
+        held = kept - in_gut
+        held *= np.divide(ka, gaps, out=gaps)
+    else:  # the same, in a slower form that keeps its digits where ka = λ
+        apart = np.abs(gaps) * -hours - INSTANT
+        held = np.maximum(kept, in_gut) * (np.expm1(apart) / apart) * (ka * hours)
+    return Absorbed(held, in_gut, kept)
+
+
+def _decay(powers: Any) -> Array:
+    powers = np.asarray(powers)
+    return np.exp(powers.clip(_LEAST_EXPONENT, 0.0, out=powers), out=powers)
 
 
 def accumulation(exponents: Any, interval: Any) -> Array:
@@ -118,7 +129,7 @@ def accumulation(exponents: Any, interval: Any) -> Array:
 def oral_steady_state(exponents: Array, ka: Any, interval: float) -> tuple[Array, Array]:
     """The phases and the gut, just after a unit dose has reached the gut as it does every interval."""
     gut = accumulation(-ka, interval)
-    return gut * absorbed(exponents, ka, interval) * accumulation(exponents, interval), gut
+    return gut * absorbed(exponents, ka, interval).in_phases * accumulation(exponents, interval), gut
 
 
 def _one_phase(k10: Any) -> tuple[Array, Array]:

@@ -114,8 +114,11 @@ class LinearSteadyState:
         return oral_steady_state(self._phases.exponents, self._parameters["ka"], self._regimen.interval)
 
     def _oral_amounts(self, hours: Array) -> Array:
-        exponents, (phases, gut) = self._phases.exponents, self._on_arrival
-        return phases * np.exp(exponents * hours) + gut * absorbed(exponents, self._parameters["ka"], hours)
+        (phases, gut), since = (
+            self._on_arrival,
+            absorbed(self._phases.exponents, self._parameters["ka"], hours),
+        )
+        return phases * since.remaining + gut * since.in_phases
 
     def _rise_hours(self) -> Array:
         """When absorption has fallen to the outflow, by Newton's method on the log of their ratio."""
