@@ -27,6 +27,8 @@ _TIE = 1e-8
 _ALLOWANCE = 2.0
 """An empirical quantile can be out by twice its usual error, if the quantity lines up with the lattice."""
 _PROBABILITY_TOLERANCE = 0.004
+_SORTED_AT_ONCE = 16_384
+"""So many numbers stay in the processor's cache."""
 _SMOOTHED_ERROR = 0.06
 """The error of a smoothed quantile seldom exceeds this share of the empirical one's."""
 
@@ -37,6 +39,11 @@ class Weights:
     def __init__(self, weights: Array, effects: int = 3) -> None:
         self.values = weights
         self._error_scale = 4 * effective_sample_size(weights) ** (-0.5 - 0.5 / max(effects, 3))
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """In proportion, as whole numbers, whose running sums are exact and take a quarter of the time."""
+        return (self.values * 2.0**52).astype(np.int64)
 
     def cdf_error(self, probability: Any) -> Any:
         """How far the empirical CDF may be out: 4 √(p (1 − p)) / n^(1/2 + 1/2d), for n effective draws."""
@@ -49,18 +56,35 @@ class Weights:
 
 
 class EmpiricalCdf:
-    """The values in order, and the weight up to and including each."""
+    """The order of the values, and the weight up to and including each."""
 
     def __init__(self, values: Array, weights: Weights) -> None:
-        order = _ascending(values)
-        self._values, self._cumulative = values.take(order), weights.values.take(order).cumsum()
+        self._values, self._order = values, _ascending(values)
+        self._cumulative = weights.counts.take(self._order).cumsum()
 
     def at(self, limits: Array) -> Array:
-        count = self._values.searchsorted(limits, "right")
+        count = self._values.searchsorted(limits, "right", self._order)
         return self._cumulative.take(count - 1) * (count > 0) / self._cumulative[-1]
 
     def quantiles(self, probabilities: Array) -> Array:
-        return self._values.take(self._cumulative.searchsorted(probabilities * self._cumulative[-1]))
+        wanted = (probabilities * self._cumulative[-1]).astype(np.int64)
+        return self._values.take(self._order.take(self._cumulative.searchsorted(wanted)))
+
+
+def _empirical_quantiles(values: Array, weights: Weights, probabilities: Array) -> Array:
+    """Those of `EmpiricalCdf`, for each row."""
+    wanted, step = (
+        (probabilities * weights.counts.sum()).astype(np.int64),
+        _SORTED_AT_ONCE // values.shape[1] + 1,
+    )
+    draws = []
+    for start in range(0, len(values), step):
+        order = _ascending(values[start : start + step])
+        sums = weights.counts.take(order).cumsum(axis=1)
+        draws += [
+            own.take(cumulative.searchsorted(wanted)) for own, cumulative in zip(order, sums, strict=True)
+        ]
+    return np.take_along_axis(values, np.array(draws), axis=1)
 
 
 def _ascending(values: Array) -> NDArray[np.intp]:
@@ -68,13 +92,13 @@ def _ascending(values: Array) -> NDArray[np.intp]:
 
     Values that differ only in those bits are far closer than a `_TIE`.
     """
-    last_bits = (1 << len(values).bit_length()) - 1
-    numbers = np.maximum(np.minimum(values, _HUGE, dtype=float), -_HUGE)
+    size = values.shape[-1]
+    last_bits, numbers = (1 << size.bit_length()) - 1, values.clip(-_HUGE, _HUGE, dtype=float)
     keys = numbers.view(np.int64)
     keys &= ~last_bits
-    keys |= np.arange(len(values))
+    keys |= np.arange(size)
     numbers.sort()
-    if math.isnan(numbers[-1]):
+    if math.isnan(sum(numbers[..., -1:].flat)):
         raise PKError("quantity: it has no value for some plausible parameters. Check the model's lines.")
     keys &= last_bits
     return keys.astype(np.intp, copy=False)
@@ -203,12 +227,16 @@ class Distribution:
 
 def quantile_table(values: Array, weights: Weights, probabilities: tuple[float, ...]) -> tuple[Array, Array]:
     """For many quantities, as (quantities, draws): their quantiles, and empirical ones at `COARSE_SCORES`."""
-    around = weights.probabilities_around(probabilities)
-    empirical = np.array([EmpiricalCdf(row, weights).quantiles(around) for row in values])
+    empirical = _empirical_quantiles(values, weights, weights.probabilities_around(probabilities))
     narrow, wide, middle, low, high = _log_estimates(empirical.T, probabilities)
     smooth = np.exp(blended(middle, narrow, wide, np.minimum(high - middle, middle - low), _ALLOWANCE))
     quantiles = np.where(middle > _LOG_HUGE, math.inf, np.where(middle < -_LOG_HUGE, 0.0, smooth))
     return quantiles, np.minimum(empirical[:, _COARSE], _HUGE)
+
+
+def coarse_table(values: Array, weights: Weights) -> Array:
+    """The second part of `quantile_table` alone."""
+    return np.minimum(_empirical_quantiles(values, weights, _TABLE_PROBABILITIES[_COARSE]), _HUGE)
 
 
 def _log_estimates(empirical: Array, probabilities: tuple[float, ...]) -> Array:

@@ -14,7 +14,7 @@ from bayespk_xl.dosing.fitting.draws import SHOWN_DOSES
 from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.errors import PKError
 from bayespk_xl.inference.predictive import Prediction, predictive_quantiles
-from bayespk_xl.inference.weighted import Distribution, quantile_table
+from bayespk_xl.inference.weighted import Distribution, coarse_table, quantile_table
 from bayespk_xl.kinetics.inputs import Array
 
 CURVE_POINTS = 200
@@ -63,9 +63,7 @@ def _bands(posterior: Posterior, times: Sequence[float], tails: tuple[float, flo
         np.hstack(levels) if several else levels[0], posterior.weights, (0.5, *tails)
     )
     predictions = [
-        Prediction(
-            weight, quantile_table(values, fit.weights, (0.5,))[1] if several else table, course.error_model()
-        )
+        Prediction(weight, coarse_table(values, fit.weights) if several else table, course.error_model())
         for fit, values, weight, course in zip(fits, levels, posterior.model_weights, courses, strict=True)
     ]
     with np.errstate(all="ignore"):
