@@ -39,6 +39,10 @@ def obese_adult(random):
     return adult(random) | {"weight": random.uniform(120, 180)}
 
 
+def graft(random):
+    return adult(random) | {"haematocrit": random.uniform(0.26, 0.42), "prednisolone": random.uniform(5, 20)}
+
+
 def child(random):
     age = random.uniform(1, 12)
     size = {"weight": (2.6 * age + 7) * random.lognormal(0, 0.15), "height": 6.3 * age + 73}
@@ -61,6 +65,7 @@ ARMS = {
     "tobramycin-hennig-2013": (adult, 1, (1.0, 10.0), 0.2),
     "amikacin-delattre-2010": (adult, 1, (1.0, 10.0), 1.0),
     "imatinib-widmer-2006": (adult, 14, (-0.5,), 50.0),
+    "tacrolimus-storset-2014": (graft, 8, (-0.5,), 1.0),
 }
 """The patients, their doses, levels in hours after the last or before the next, and the assay's limit."""
 

@@ -41,7 +41,7 @@ URGENCIES = {
     "below target": "More likely below target than not",
     "dialysis": "On or just off dialysis, with a plan for the next doses",
     "not judged": "With no targets or limits, or no doses for dialysis",
-    "no regimen yet": "The doses show none",
+    "no regimen yet": "The doses show none, or are still the protocol's first",
     "uncertain": "No outcome is more likely than not",
     "on target": "More likely on target than not",
     "no alarm": "No alarm level is likely to be passed",
@@ -218,16 +218,18 @@ def _chances(advised: Recommendation) -> dict[str, Value]:
     choice, withheld = advised.choice, advised.withheld
     if choice.strategy.never_doses():
         chances = [each.values["chance"] or 0.0 for each in advised.remarks if each.code == Code.ALARM_CHANCE]
+        if withheld and withheld.values.get("is_cleared"):
+            return {"above": 0.0}
         return {"above": 1.0 if choice.alerts else max(chances, default=0.0)}
     if withheld and (exposure := withheld.values.get("exposure")):
         aim = choice.policy.targets[0]
         return {"target": targets_text(choice, None), "within": exposure.probability(aim.low, aim.high)}
     if withheld:
         return {}
-    chances_of = {
-        name: getattr(choice.present, name) for name in ("below", "within", "above") if choice.present
-    }
-    return {"target": targets_text(choice, choice.present), **chances_of}
+    if not (kept := choice.strategy.kept_up()):
+        return {"target": targets_text(choice, None)}
+    chances_of = {name: getattr(kept, name) for name in ("below", "within", "above")}
+    return {"target": targets_text(choice, kept), "present regimen": regimen_text(kept.regimen), **chances_of}
 
 
 def _best(advised: Recommendation) -> dict[str, Value]:
@@ -250,6 +252,12 @@ def _on_dialysis(advised: Recommendation) -> DialysisPlan | None:
     return None
 
 
+def _is_by_protocol(advised: Recommendation) -> bool:
+    with suppress(PKError):  # the advice says what is missing
+        return advised.is_by_protocol and not advised.choice.strategy.never_doses()
+    return False
+
+
 def _urgency(advised: Recommendation, values: Mapping[str, Value]) -> tuple[str, float]:
     """And the risk, which orders patients of one urgency."""
     choice, is_judged = advised.choice, "best regimen" in values
@@ -263,11 +271,11 @@ def _urgency(advised: Recommendation, values: Mapping[str, Value]) -> tuple[str,
         "kidney injury": kidney_injury(advised.case),
         "no alarm": is_watched,
         "dialysis": _on_dialysis(advised),
-        "not judged": not is_judged,
-        "no regimen yet": not choice.policy.present,
+        "not judged": not (is_judged or _is_by_protocol(advised)),
+        "no regimen yet": "within" not in values,
         "above target": above > 0.5,
         "below target": below > 0.5,
         "on target": within > 0.5,
     }
-    risk = above if is_watched else 1 - within if is_judged and choice.policy.present else 0.0
+    risk = above if is_watched else 1 - within if is_judged and "within" in values else 0.0
     return next(filter(applies.get, applies), "uncertain"), risk

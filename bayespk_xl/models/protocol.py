@@ -12,6 +12,7 @@ from bayespk_xl.models.indication import Indication
 from bayespk_xl.models.practice import USUAL_PRACTICE, Practice
 from bayespk_xl.models.product import Product
 from bayespk_xl.models.sensitivity import Sensitivity
+from bayespk_xl.models.start import Start
 
 MEASURES = (
     "AUC24",
@@ -233,6 +234,8 @@ class Protocol:
     first_regimens: tuple[FirstRegimen, ...] = ()
     """Any row that applies will do."""
     interval_nomogram: IntervalNomogram | None = None
+    starts: tuple[Start, ...] = ()
+    """For a titrated drug. For each route, the last that applies counts."""
     indication: str = ""
     """Blank for the drug's default."""
     strategy: str = ""
@@ -270,6 +273,17 @@ class Dosing:
     """After an infusion of this length or more, those count too."""
     rescue_until: float = 0.0
     """The level below which rescue usually ends."""
+    rescue_from_hours: float = 0.0
+    """Rescue must have begun this long after the infusion did."""
+    rescue: str = ""
+    rescue_if_delayed: str = ""
+    rescue_if_alarmed: str = ""
+    rescue_when_cleared: str = ""
+    """What the ward is to do at each stage, in sentences."""
+    series_hours: tuple[float, ...] = ()
+    """For a course, when levels are drawn after the end of an infusion."""
+    infusion_hours_by_interval: tuple[tuple[float, float], ...] = ()
+    """For a course, each interval whose doses are not infused over the usual time, with their own."""
     course_gap_hours: float = math.inf
     """A dose after a longer wait starts another course or cycle."""
     repeats_in_cycles: bool = False
@@ -279,7 +293,7 @@ class Dosing:
     other_indications: tuple[str, ...] = ()
     """Word stems of indications that are dosed by protocols which the library does not have."""
     start: str = ""
-    """What the protocol says of the first doses, where the model does not choose them."""
+    """What the protocol says of the first doses, where neither the model nor a `Start` gives them."""
     induction_hours: tuple[tuple[float, ...], ...] = ()
     """For each way to start a course, the waits after its doses. The last is that of maintenance."""
     earliest_level_hours: float = 0.0

@@ -26,7 +26,7 @@ def assessment(advised: Recommendation) -> str:
     elif len(given := dose_history(case).given) == 1 and not given[0].every:
         level = Words(case)("One dose so far: {dose:dose} at {dose.time:time}. No level yet.", dose=given[0])
     else:
-        level = "No level yet." if given else "No dose has been given yet."
+        level = f"No {'usable ' * bool(case.levels)}level yet." if given else "No dose has been given yet."
     dialysis = ""
     if case.dialysis.kind != "no":
         dialysis = f"{'After' if case.dialysis.has_stopped else 'On'} {status_text(case)}."
@@ -105,28 +105,22 @@ def _clearance(advised: Recommendation) -> str:
         return (
             f"Clearance {'is' if delay.values['level'] or delay.values['is_alarmed'] else 'may be'} delayed."
         )
-    limit, latest = (
-        choice.policy.safety.rescue_until or choice.policy.dosing.rescue_until,
-        choice.safety.latest,
-    )
+    assert advised.withheld
+    limit, latest = advised.withheld.values["limit"], choice.safety.latest
     if choice.alerts or choice.stop or not (limit and latest and latest.level.time > case.course_starts[-1]):
         return ""
+    if advised.withheld.values["is_cleared"]:
+        return Words(case)("That is under {limit:level}.", limit=limit)
     if latest.is_below(limit):
-        return Words(case)("That is under {limit:level}: the protocol says whether rescue ends.", limit=limit)
-    return Words(case)(
-        "No level has passed a limit for delay so far, but one still may. Rescue goes on until a level is "
-        "under {limit:level}.",
-        limit=limit,
-    )
+        return "That is lower than the time or the other levels suggest: repeat it before rescue ends."
+    return "No level has passed a limit for delay so far, but one still may."
 
 
 def _course(advised: Recommendation) -> str:
     """Where one dose of a course has been given: what the course would come to at that dose."""
     choice = advised.choice
-    if advised.withheld or not (rest := choice.assessor.course) or not rest.given:
+    if advised.withheld or not (kept := choice.strategy.kept_up()):
         return ""
-    last = rest.given[-1]
-    kept = choice.assess(advised.option.regimen._replace(dose=last.amount, duration=last.duration))
     target = choice.policy.targets[0]
     spread = spread_text(
         choice.assessor.spread(target.measure, kept.regimen), target.measure, advised.case.models[0]

@@ -167,6 +167,7 @@ def _advice(advised: Recommendation, context: Context) -> View:
     state = State(word)
     if state == State.NO_ADVICE or advised.choice.stop:
         return View(state, Tone.CAUTION, text)
+    state = State.BY_PROTOCOL if advised.is_by_protocol else state
     has_plan, morning = advised.has_plan, context.morning
     is_proposed = has_plan and not advised.chosen
     lines = [

@@ -8,6 +8,7 @@ from collections.abc import Container
 from bayespk_xl.dosing.choice.follow_up import needed_by
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.recommendation import Recommendation
+from bayespk_xl.report.formats import listed
 from bayespk_xl.report.templates import Words
 
 _SAMPLES = {
@@ -37,6 +38,7 @@ _PURPOSES = {
     Purpose.STILL_RISING: "The level may still be rising. Draw it sooner if toxicity is suspected.",
     Purpose.ROUTINE: "It is needed only if the patient is not yet stable.",
     Purpose.LAST_DOSE: "Only the last dose is left, so no level can change a dose.",
+    Purpose.SERIES: "Draw them away from the drug's line, and record the exact times.",
     Purpose.PROTOCOL: "As the protocol sets.",
     Purpose.TOO_SOON: "Not advised: it falls during or just after a dose.",
 }
@@ -73,7 +75,10 @@ def next_level_text(advised: Recommendation, morning: float | None) -> str:
     """The best time and what the ward must know of it. Nothing where there is no dose or protocol."""
     if advised.withheld and not advised.next_level:
         return ""
-    best = advised.next_levels(morning)[0]
+    best, *others = advised.next_levels(morning)
+    if best.purpose == Purpose.SERIES:
+        times = (f"{Words(advised.case).time(each.time)} ({each.hours:g} h)" for each in (best, *others))
+        return f"a series, timed from the start of the dose: {listed(list(times))}. {_PURPOSES[best.purpose]}"
     when = "now" if best.time <= advised.case.now else Words(advised.case).time(best.time)
     why = purpose_text(advised, best, morning, unsaid=_FOR_THE_PHARMACIST)
     parts = f"{when} ({sample_text(advised, best)}).", why, _wait(advised, best)

@@ -24,6 +24,7 @@ from bayespk_xl.report.next_level import next_level_text
 from bayespk_xl.report.plan import Kind, Line, plan_lines
 from bayespk_xl.report.reasons import reason_text
 from bayespk_xl.report.record import record_lines, values_used
+from bayespk_xl.report.rescue import spent_remarks
 from bayespk_xl.report.templates import Words
 
 _BLANK = "_" * 20
@@ -110,6 +111,7 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     """Kidney injury is said once: by its check, which is about the next dose, if there is one to give."""
     warnings = _warnings(advised)
     remarks = [line for line in lines if line.kind == Kind.REMARK and line.item not in _ELSEWHERE]
+    remarks = [line for line in remarks if line.item not in spent_remarks(advised)]
     if advised.action == Action.HOLD:
         remarks = [line for line in remarks if line.item not in _NOT_IN_A_HOLD]
     if advised.has_plan and any(each.code == Found.KIDNEY_INJURY for each in warnings):

@@ -143,7 +143,7 @@ def _forecasts(advised: Recommendation) -> Iterator[Line]:
 
 def _hand_calculation(choice: Choice) -> Iterator[Line]:
     """With our own figures beside it."""
-    if choice.policy.saturable or not (found := first_order(choice.case)):
+    if choice.policy.saturable or choice.assessor.course or not (found := first_order(choice.case)):
         return
     words, values = Words(choice.case), found._asdict()
     text = "From {levels[0]:reading} and {levels[1]:reading}, by first-order decay: "

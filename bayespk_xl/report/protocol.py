@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from bayespk_xl.dosing.choice.attainment import Spread
 from bayespk_xl.dosing.choice.interval_nomogram import Reading
 from bayespk_xl.dosing.choice.nomogram import Nomogram
 from bayespk_xl.dosing.choice.policy import LimitRow, TargetRow
+from bayespk_xl.dosing.choice.protocol_start import ProtocolOrder
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.regimens import THRICE_WEEKLY
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 from bayespk_xl.models.indication import USUAL_PROTOCOL, Indication
 from bayespk_xl.models.protocol import FirstRegimen, Interaction
-from bayespk_xl.report.formats import listed
+from bayespk_xl.report.formats import figure, listed
 from bayespk_xl.report.templates import Words
 
 _WORTH_SAYING = 1.05
@@ -130,6 +132,65 @@ def _covers(one: FirstRegimen, other: FirstRegimen) -> bool:
     return ends != inner and one.intervals == other.intervals and ends[0] <= inner[0] <= inner[1] <= ends[1]
 
 
+def _protocol_order(words: Words, orders: Sequence[ProtocolOrder], given: int) -> str:
+    first, *others = orders
+    words = Words(words.case, first.weight)
+    text = " ".join(
+        [_loads_and_regimen(words, first, given), *(_other_route(words, each) for each in others)]
+    )
+    whose = "our own default" if first.start.source.startswith("Ours") else "the protocol's"
+    remarks = dict.fromkeys(each.start.remark for each in orders)
+    return " ".join(filter(None, (text, f"These doses are {whose}: a level will adjust them.", *remarks)))
+
+
+def _loads_and_regimen(words: Words, order: ProtocolOrder, given: int) -> str:
+    values = {"regimen": order.regimen, "since": order.since}
+    if not order.loads:
+        lead = "Start {regimen:regimen} {since:when}."
+        if given:
+            lead = "Loading is complete. " * (given == len(order.start.waits))
+            lead += "Go on with {regimen:regimen}: the next dose is due {since:when}."
+        return words(lead, **values)
+    times = listed([words.when(dose.time) for dose in order.loads])
+    count = f"{len(order.loads)} {'more ' * bool(given)}dose{'s' * bool(order.loads[1:])}"
+    return words(
+        f"Load with {count} of {{dose:dose}}: {times}. Then give {{regimen:regimen}}, from {{since:time}}.",
+        dose=order.loads[0],
+        **values,
+    )
+
+
+def _other_route(words: Words, order: ProtocolOrder) -> str:
+    load = "{dose:dose} for the load, then " * bool(order.loads)
+    return words(
+        f"Or give {load}{{regimen:regimen}}.", dose=next(iter(order.loads), None), regimen=order.regimen
+    )
+
+
+def _dose_exposure(words: Words, areas: Sequence[tuple[int, DoseEvent, Spread]], each: float) -> str:
+    said = (
+        words(
+            "Dose {place} ({dose.amount:mg}) gave an AUC of {area:area}.", place=place, dose=dose, area=area
+        )
+        for place, dose, area in areas
+    )
+    return f"{' '.join(said)} The middle of the target is {figure(each)} a dose."
+
+
+def _rescue(words: Words, limit: float, is_cleared: bool, is_delayed: bool, by: float) -> str:
+    dosing = words.case.dosing
+    if not dosing.rescue:
+        return words("Follow the protocol for {drug}, which sets its doses and when levels are drawn.")
+    if is_delayed:
+        return dosing.rescue_if_delayed
+    if is_cleared:
+        return dosing.rescue_when_cleared
+    begin = "Continue rescue."
+    if words.case.now < by:
+        begin = words("Begin rescue when the protocol says: after the infusion, and by {by:time}.", by=by)
+    return f"{begin} {dosing.rescue} Go on until a level is under {words.level(limit)}."
+
+
 def _days(words: Words, times: Sequence[float]) -> str:
     clock = words.case.clock
     if clock.origin is None:
@@ -167,6 +228,9 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.OTHER_REGIMEN: _other_regimen,
     Code.OTHER_INDICATION: _other_indication,
     Code.PROTOCOL: _protocol,
+    Code.PROTOCOL_ORDER: _protocol_order,
+    Code.MONITORING_ONLY: _rescue,
+    Code.DOSE_EXPOSURE: _dose_exposure,
     Code.FIRST_INTERVAL: _first_regimen,
     Code.FIRST_REGIMEN: _first_regimen,
     Code.CONFIRMED: "The measured levels meet the protocol's targets, so the regimen stays.",

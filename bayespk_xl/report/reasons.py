@@ -128,7 +128,10 @@ def _delayed(
         f"CLEARANCE {'IS' if level or is_alarmed else 'MAY BE'} DELAYED: {', with '.join(signs)}".rstrip(": ")
     )
     until = reasons_text([end] if end else [], words.case)
-    return f"{verdict}. Continue rescue, and review its dose now. {until}".rstrip()
+    antidote = words.case.dosing.rescue_if_alarmed * is_alarmed
+    return " ".join(
+        filter(None, (f"{verdict}.", antidote, "Continue rescue, and review its dose now.", until))
+    )
 
 
 def _alarm_chance(
@@ -258,7 +261,6 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.ALARM_PASSED: _alarm_passed,
     Code.DELAYED_CLEARANCE: _delayed,
     Code.STOP: lambda words, finding: finding_text(finding, words.case),
-    Code.MONITORING_ONLY: ("Follow the protocol for {drug}, which sets its doses and when levels are drawn."),
     Code.RENAL_REPLACEMENT: _renal_replacement,
     Code.RETITRATE: (
         "The last dose on record was over {hours:g} h ago. Do not go back to it: titrate again from the "

@@ -17,6 +17,7 @@ class State(StrEnum):
     NO_ADVICE = "no advice"
     """There is a fit, but the plan lacks something."""
     NO_REGIMEN = "no regimen"
+    BY_PROTOCOL = "by protocol"
     START = "start"
     CONTINUE = "continue"
     CHANGE = "change"

@@ -403,7 +403,9 @@ def test_every_library_model_gives_a_first_dose_with_what_it_says_it_needs(model
     needs = [name for name in results.keys() - {"age"} if name in asked.needs.lower()]
     assert (asked.state == "not ready") == bool(needs), asked.headline
     view = consult(replace(form, typed_labs=[[None, name, *results[name]] for name in needs]))
-    assert view.state == ("start" if data.rules(model).first_dose else "no regimen"), view.headline
+    assert view.state in (["start"] if data.rules(model).first_dose else ["no regimen", "by protocol"]), (
+        view.headline
+    )
     assert model in " ".join(view.note)
 
 
@@ -412,6 +414,6 @@ def test_an_unbound_level_and_albumin_are_typed_among_the_results():
     person = {"patient_sex": "male", "as_of": DAY + 0.9, "renal_replacement": "no", **ADULT}
     total = [[DAY + 0.85, "level", 8, "mg/L"], [DAY, "albumin", 2.5, "g/dL"]]
     form = Form("phenytoin", typed_doses=doses, typed_labs=total, **person)
-    assert "albumin is 25 g/L" in consult(form).headline
+    assert "8 mg/L (13.3 corrected for albumin)" in " ".join(consult(form).note)
     both = replace(form, typed_labs=[*total, [DAY + 0.85, "unbound level", 1.4, "mg/L"]])
     assert consult(both).state == "continue"

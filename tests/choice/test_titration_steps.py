@@ -1,5 +1,7 @@
 """Steps and prompts for drugs that a ward titrates. The expected orders are a ward's, not the model's."""
 
+import re
+
 import pytest
 
 from tests.choice.test_fit_to_sign import GRAFT, booked, dated
@@ -16,9 +18,24 @@ def on_tablets(drug, dose, interval, days, level, unit="µg/L", **patient):
     return *ranges[:2], doses, dated(drug, hours, levels=[(hours - 0.5, level)], unit=unit)[3]
 
 
-@pytest.mark.parametrize(("dose", "level", "order"), [(4, 14.5, 3), (3, 16, 2), (5, 18.5, 3), (3, 3.2, 4)])
+@pytest.mark.parametrize(
+    ("dose", "level", "order"), [(4, 14.5, 3), (3, 16, 2), (5, 18.5, 3), (3, 3.2, 4), (2, 14, 1.5)]
+)
 def test_tacrolimus_moves_by_a_third_unless_the_level_calls_for_more(dose, level, order):
     assert f"Change to {order} mg" in PK_HEADLINE(*on_tablets("tacrolimus", dose, 12, 5, level, **GRAFT))
+
+
+@pytest.mark.parametrize(("drug", "order"), [("fluconazole", 2), ("voriconazole", 1)])
+def test_an_azole_that_starts_is_offset_by_its_own_factor(drug, order):
+    model, (header, row), doses, levels = on_tablets("tacrolimus", 3, 12, 7, 9, **GRAFT)
+    patient = [[*header, "time", f"on {drug}"], [*row, "2027-03-01 08:00", "no"]]
+    patient.append([*[None] * len(row), "2027-03-08 09:00", "yes"])
+    assert f"Change to {order} mg" in PK_HEADLINE(model, patient, doses, levels)
+
+
+def test_tablets_restart_at_their_old_time_of_day_after_a_hold():
+    ranges = dated("tacrolimus", 155, [(8, 5, None, 12, 12)], [(151.5, 24)], "µg/L", **GRAFT)
+    assert re.search(r"probably at \w+ \d+ Mar (08|20):00", PK_HEADLINE(*ranges))
 
 
 def test_a_toxic_digoxin_level_prompts_for_potassium_an_ecg_and_symptoms():

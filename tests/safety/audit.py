@@ -95,7 +95,9 @@ class Audit:
                 self._typed()
         elif not self.last and not self.protocol.first_dose:
             self._expect(
-                "protocol's dose", not self.consult.has_advice and "protocol" in self.consult.headline
+                "protocol's dose",
+                not self.consult.has_advice
+                and any(whose in self.consult.headline for whose in ("protocol", "our own default")),
             )
         elif not self.last:
             self._expect(

@@ -331,7 +331,7 @@ def test_a_hospital_sets_its_own_delay_and_end_of_rescue():
 def test_an_earlier_cycles_delay_is_not_this_ones():
     patient = methotrexate(4, [(48, 1.5), (360, 4)], [(0, 7000, 4), (336, 7000, 4)])
     assert "DELAYED" not in PK_HEADLINE(*patient)
-    assert records(PK_NEXT_LEVEL(*patient))[0]["time"] == 336 + 36
+    assert records(PK_NEXT_LEVEL(*patient))[0]["time"] == 336 + 48
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,11 @@ class RestOfCourse:
         """The whole exposure from the doses given."""
         return Distribution(self._area(self.given), self._posterior.weights)
 
+    def of_dose(self, place: int) -> Distribution:
+        """What one of the doses given, counted from 0, adds to it."""
+        added = self._area(self.given[: place + 1]) - self._area(self.given[:place])
+        return Distribution(added, self._posterior.weights)
+
     def _area(self, doses: tuple[DoseEvent, ...]) -> Array:
         if doses not in self._areas:
             self._areas[doses] = _whole_area(self._posterior, doses)

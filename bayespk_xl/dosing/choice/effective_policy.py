@@ -303,6 +303,9 @@ class EffectivePolicy:
             settings |= {
                 name: (value, Origin.OURS) for name, value in named.items() if name in DIALYSIS_LIMITS
             }
+        for interval, hours in self.dosing.infusion_hours_by_interval:
+            if own.get("intervals") == (interval,):
+                settings["infusion_hours"] = hours, Origin.OURS
         if "intervals" in own and "continuous" not in own and not self.on_infusion:
             settings.pop("continuous", None)
         settings |= {name: (value, Origin.DOSES) for name, value in self._habits(settings).items()}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from bayespk_xl.dosing.choice.next_level import Purpose
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.remarks import needs_early_level
 from bayespk_xl.dosing.choice.transition import Action
@@ -20,6 +21,8 @@ class FollowUp(NamedTuple):
 
 def follow_up(advised: Recommendation, morning: float | None = None) -> FollowUp:
     level = advised.next_levels(morning)[0].time if advised.next_level else None
+    if advised.next_level and advised.next_level.purpose == Purpose.SERIES:
+        level = advised.next_levels(morning)[-1].time
     return FollowUp(_creatinine(advised, level), _review(advised, level))
 
 

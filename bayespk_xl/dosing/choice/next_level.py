@@ -48,6 +48,7 @@ class Purpose(Enum):
     ROUTINE = auto()
     STILL_RISING = auto()
     LAST_DOSE = auto()
+    SERIES = auto()
     PROTOCOL = auto()
     TOO_SOON = auto()
 

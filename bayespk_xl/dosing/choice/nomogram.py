@@ -59,6 +59,19 @@ def nomogram(policy: EffectivePolicy) -> Nomogram | None:
     """Whether or not there is a level."""
     if not (policy.protocol and policy.protocol.first_regimens) or "weight" not in policy.covariates:
         return None
+    known, clearance = tabled_values(policy)
+    rows = [
+        _for_patient(row, policy)
+        for row in policy.protocol.first_regimens
+        if all(each.name in known and each.holds(known[each.name]) for each in row.applies)
+    ]
+    if not rows:
+        return None
+    return Nomogram(tuple(dict.fromkeys(rows)), clearance if rows[0].follows_kidneys else None)
+
+
+def tabled_values(policy: EffectivePolicy) -> tuple[dict[str, float], float | None]:
+    """The whole numbers by which a table's rows apply, and the exact creatinine clearance."""
     exact = with_derived(policy.covariates, assume_term=True)
     known: dict[str, float] = {name: math.floor(value + 1e-9) for name, value in exact.items()}
     known.pop("crcl", None)
@@ -69,14 +82,7 @@ def nomogram(policy: EffectivePolicy) -> Nomogram | None:
     if exact.keys() >= {"age", "male", "creatinine"} and not had_renal_replacement(policy.case):
         clearance = float(cockcroft_gault(exact["age"], exact["male"], policy.weight, exact["creatinine"]))
         known["crcl"] = round(clearance)
-    rows = [
-        _for_patient(row, policy)
-        for row in policy.protocol.first_regimens
-        if all(each.name in known and each.holds(known[each.name]) for each in row.applies)
-    ]
-    if not rows:
-        return None
-    return Nomogram(tuple(dict.fromkeys(rows)), clearance if rows[0].follows_kidneys else None)
+    return known, clearance
 
 
 def by_protocol(policy: EffectivePolicy, regimens: list[Regimen]) -> list[Regimen]:

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from bayespk_xl.dosing.choice.attainment import POINTS, Spread
+from bayespk_xl.dosing.choice.course_exposure import RestOfCourse
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.interactions import changes
 from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY, is_continuous
+from bayespk_xl.models.protocol import Target
 
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.ranking import Choice
@@ -40,13 +43,29 @@ def on_protocol(advised: Recommendation) -> Iterator[Reason]:
         yield reason(Code.ASSUMED_MIC, mic=policy.mic)
     if policy.protocol and policy.protocol.monitoring and not case.fitted_levels:
         yield reason(Code.MONITORING, text=policy.protocol.monitoring)
-    latest = advised.choice.safety.latest
-    if policy.dosing.if_low and latest and latest.is_trough and latest.is_below(policy.trough_range[0]):
-        yield reason(Code.LOW_LEVEL, text=policy.dosing.if_low)
+    if (rest := advised.choice.assessor.course) and rest.given and case.fitted_levels:
+        yield _dose_exposure(rest, policy.targets[0], case.fitted_levels[-1].time)
     if policy.dosing.test_dose_per_kg and (history := dose_history(case)).course != history.given:
         yield reason(Code.TEST_DOSE, dose=history.given[0])
     elif case.may_begin_with_test_dose and len(case.given) == 1 and regimen.dose > 2 * case.given[0].amount:
         yield reason(Code.MAY_BE_TEST_DOSE, dose=case.given[0])
+
+
+def _dose_exposure(rest: RestOfCourse, target: Target, measured: float) -> Reason:
+    """Of the first dose, and of the last that a level follows."""
+    last = max((place for place, dose in enumerate(rest.given) if dose.time < measured), default=0)
+    areas = [
+        (place + 1, rest.given[place], Spread(*rest.of_dose(place).quantiles(POINTS)))
+        for place in sorted({0, last})
+    ]
+    return reason(Code.DOSE_EXPOSURE, areas=areas, each=(target.low + target.high) / 2 / rest.count)
+
+
+def on_low_trough(choice: Choice) -> list[Reason]:
+    """What to look into before the dose is raised."""
+    policy, latest = choice.policy, choice.safety.latest
+    is_low = policy.dosing.if_low and latest and latest.is_trough and latest.is_below(policy.trough_range[0])
+    return [reason(Code.LOW_LEVEL, text=policy.dosing.if_low)] * bool(is_low)
 
 
 def on_toxicity(choice: Choice) -> list[Reason]:

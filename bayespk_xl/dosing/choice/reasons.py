@@ -28,6 +28,7 @@ class Code(StrEnum):
     OTHER_REGIMEN = "another regimen"
     NO_SAFE_REGIMEN = "no safe regimen"
     FIRST_DOSE = "first dose"
+    PROTOCOL_ORDER = "the protocol's order"
     INDUCTION = "induction"
     NEEDS_LEVEL = "needs a level"
     NEEDS_TARGET = "needs a target"
@@ -44,6 +45,7 @@ class Code(StrEnum):
     EXCESS_IF_KEPT_UP = "excess if kept up"
     LIKELY_TOO_LOW = "likely too low"
     HIGH_LEVEL = "high level"
+    LOW_LEVEL = "low level"
     TOXICITY = "toxicity"
     AWAITS_LEVEL = "awaits a level"
     TYPED_LAPSED = "typed regimen lapsed"
@@ -58,7 +60,6 @@ class Code(StrEnum):
     TEST_DOSE = "test dose"
     MAY_BE_TEST_DOSE = "first dose"
     INTERACTION = "interaction"
-    LOW_LEVEL = "low level"
     ASK_INTERACTION = "interacting drugs"
     FIRST_REGIMEN = "first regimen"
     ON_CRRT = "CRRT"
@@ -75,6 +76,7 @@ class Code(StrEnum):
     TYPED_REGIMEN = "typed regimen"
     HIGH_MIC = "MIC"
     ALARM_CHANCE = "alarm chance"
+    DOSE_EXPOSURE = "exposure so far"
     END_OF_RESCUE = "end of rescue"
 
 

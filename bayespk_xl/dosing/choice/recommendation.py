@@ -12,10 +12,11 @@ from bayespk_xl.dosing.choice import remarks
 from bayespk_xl.dosing.choice.attainment import POINTS, Option, Spread
 from bayespk_xl.dosing.choice.candidates import broken_caps
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
-from bayespk_xl.dosing.choice.protocol_remarks import on_toxicity
+from bayespk_xl.dosing.choice.protocol_remarks import on_low_trough, on_toxicity
 from bayespk_xl.dosing.choice.ranking import Choice
 from bayespk_xl.dosing.choice.reasons import Code, Reason, Withheld, reason
 from bayespk_xl.dosing.choice.safety import Rule
+from bayespk_xl.dosing.choice.steps import is_measured_cut
 from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.strategies.dialysis import dialysis_plan
 from bayespk_xl.dosing.choice.strategies.dialysis.plan import DialysisPlan
@@ -107,8 +108,13 @@ class Recommendation:
         """None where there is no dose or protocol to follow."""
         if self.on_dialysis:
             return self.next_levels()[0] if self.on_dialysis.level_at < math.inf else None
-        is_followed = not self.withheld or self.withheld.code == Code.MONITORING_ONLY or self.unchanged
-        return self.next_levels()[0] if is_followed else None
+        is_followed = not self.withheld or self.is_by_protocol or self.unchanged
+        return next(iter(self.next_levels()), None) if is_followed else None
+
+    @property
+    def is_by_protocol(self) -> bool:
+        """Whether the protocol says what to do, and no regimen is ranked."""
+        return bool(self.withheld and self.withheld.code in (Code.MONITORING_ONLY, Code.PROTOCOL_ORDER))
 
     @property
     def unchanged(self) -> Option | None:
@@ -151,7 +157,7 @@ class Recommendation:
             due = doses[0].time + choice.policy.practice.intensive_care_level_hours
             proposed = proposed.with_level_by(max(due, self.case.now))
         safe = choice.safety.applied(proposed, option, choice.present)
-        if option.regimen.oral and not (safe.past or safe.course_doses):
+        if option.regimen.oral and safe.action == Action.START and not (safe.is_hold or safe.course_doses):
             safe = safe._replace(coming=choice.ward_times.onto_rounds(safe.coming, option.regimen.interval))
         if not safe.course_doses:
             safe = safe._replace(
@@ -233,6 +239,7 @@ class Recommendation:
         elif transition.undecided or (transition.coming and not self.outranks_chances):
             yield from self._on_exposure()
         yield from self._high_level() if policy.hold_levels[0] == math.inf else on_toxicity(self.choice)
+        yield from on_low_trough(self.choice)
         if not self.chosen and (awaited := self.strategy.awaited()):
             yield awaited
         if history.cycle and policy.present and not self.chosen:
@@ -283,7 +290,9 @@ class Recommendation:
         if option.is_excessive and transition.undecided:
             yield reason(Code.EXCESS_IF_KEPT_UP)
         elif option.is_excessive:
-            is_doubted = Rule.LOW_TROUGH in transition.bound_by
+            is_doubted = Rule.LOW_TROUGH in transition.bound_by or is_measured_cut(
+                self.choice.assessor, option
+            )
             yield reason(Code.MAY_ACCUMULATE if is_doubted else Code.LIKELY_EXCESS, chance=option.above)
         is_kept_up = policy.saturable and not transition.undecided
         is_rise = policy.present is not None and daily(option.regimen) > daily(policy.present)

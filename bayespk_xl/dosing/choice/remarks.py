@@ -73,7 +73,7 @@ def on_ranking(choice: Choice) -> Iterator[Reason]:
             else Code.FIRST_REGIMEN
         )
         yield reason(code, table=table, is_followed=is_standard)
-    elif best.within <= 1 - 2 * practice.clear_gain and not (choice.bound_by or choice.prescribed):
+    elif best.within <= 0.5 and not (choice.bound_by or choice.prescribed):
         yield from _binding_limit(choice)
     infusion = next((option.regimen for option in choice.screened if is_continuous(option.regimen)), None)
     if infusion and not is_continuous(best.regimen) and not choice.broken[infusion]:

@@ -18,7 +18,7 @@ _ROUNDING = 1e-9
 
 
 def by_steps(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
-    """An interacting drug widens the step by its own factor."""
+    """An interacting drug may be offset in one step."""
     policy, now = assessor.policy, daily(present)
     practice = policy.practice
     factor = math.prod(e.exposure for e in policy.dosing.interactions if policy.covariates.get(e.flag))
@@ -26,19 +26,33 @@ def by_steps(assessor: TargetAttainment, options: list[Option], present: Regimen
         least = (1 - practice.max_cut_after_hold) * now
     else:
         least = max((1 - practice.max_cut) * now, now - practice.usual_daily_cut)
-    least, most = least / max(factor, 1), practice.usual_rise * now / min(factor, 1)
+    least, most = min(least, now / factor), max(practice.usual_rise * now, now / factor)
     alike = [each for each in options if is_continuous(each.regimen) == is_continuous(present)]
-    bearable = _in_proportion(assessor) if least else math.inf
-    cut = _reach(alike, now, -1, now - least, lambda e: not e.is_excessive and daily(e.regimen) <= bearable)
+    bearable = _in_proportion(assessor) if least and not policy.saturable else math.inf
+
+    def is_low_enough(option: Option) -> bool:
+        is_likely = not option.is_excessive and daily(option.regimen) <= bearable
+        return is_likely or is_measured_cut(assessor, option)
+
+    cut = _reach(alike, now, -1, now - least, is_low_enough)
     rise = _reach(alike, now, 1, most - now, lambda each: each.below <= 0.5)
     return [each for each in options if -cut - _ROUNDING <= daily(each.regimen) - now <= rise + _ROUNDING]
+
+
+def is_measured_cut(assessor: TargetAttainment, option: Option) -> bool:
+    """Whether a cut answers a high trough in proportion. Only a model that is sure overrules that."""
+    policy = assessor.policy
+    if policy.targets[0].measure != "trough" or policy.practice.max_cut == 1 or not policy.case.fitted_levels:
+        return False
+    is_enough = daily(option.regimen) <= _in_proportion(assessor) < math.inf
+    return is_enough and option.above < policy.practice.sure_chance and not _is_held(policy)
 
 
 def _in_proportion(assessor: TargetAttainment) -> float:
     """The daily dose that would bring a high trough down to its ceiling, by a pharmacist's rule of three."""
     policy = assessor.policy
     latest, ceiling = LatestLevel(assessor.posterior, policy.practice.trough_window), policy.trough_range[1]
-    if policy.saturable or not (latest.regimen and latest.is_trough and latest.is_above(ceiling)):
+    if not (latest.regimen and latest.is_trough and latest.is_above(ceiling)):
         return math.inf
     return daily(latest.regimen) * ceiling / latest.level.value
 

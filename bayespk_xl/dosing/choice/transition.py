@@ -235,7 +235,11 @@ def _waits(choice: Choice, earliest: float) -> tuple[float, ...]:
     longest = choice.policy.practice.longest_hold_hours
     present = choice.policy.present
     if present and present.oral:  # tablets keep their times of day
-        return tuple(np.arange(earliest, earliest + longest + 1, present.interval).tolist())
+        last = choice.case.given[-1].time
+        kept = choice.ward_times.nearest_hour(earliest + (last - earliest + 1) % present.interval - 1)
+        return tuple(
+            dict.fromkeys([earliest, *np.arange(kept, kept + longest + 1, present.interval).tolist()])
+        )
     times, turnaround = choice.ward_times, choice.policy.practice.turnaround_hours
     first, *later = (times.hour_after(earliest) + hours for hours in _WAITS if hours <= longest)
     # The level that ends a hold is drawn by day.

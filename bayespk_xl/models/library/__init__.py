@@ -29,6 +29,7 @@ from bayespk_xl.models.protocol import (
     Target,
 )
 from bayespk_xl.models.sensitivity import Sensitivity
+from bayespk_xl.models.start import Start
 
 FOLDER = Path(__file__).parent
 
@@ -138,7 +139,8 @@ def read_model(path: Path) -> Published:
     data["indications"] = [Indication(**_take(each, list(each))) for each in data.get("indications", [])]
     data["interactions"] = [Interaction(**each) for each in data.get("interactions", [])]
     lines = _with_interactions(lines, data["interactions"])
-    data["induction_hours"] = list(map(tuple, data.get("induction_hours", [])))
+    for key in ("induction_hours", "infusion_hours_by_interval"):
+        data[key] = list(map(tuple, data.get(key, [])))
     data["covariate_words"] = [(identifier(k), tuple(v)) for k, v in data.get("covariate_words", {}).items()]
     data["products"] = [Product(**_take(each, list(each))) for each in data.get("products", [])]
     data["sensitivities"] = [
@@ -224,6 +226,7 @@ def _protocol(
         practice=replace(USUAL_PRACTICE, **_take(limits, list(FIGURES))),
         limits=Limits(**_take(limits, list(limits))),
         ours=frozenset((like.ours if like else set()) - sourced.keys() | ours.keys()),
+        starts=tuple(map(_start, table["starts"])) if "starts" in table else like.starts if like else (),
         first_regimens=_first_regimens(table, like.first_regimens if like else ()),
         interval_nomogram=_interval_nomogram(table, like),
         **parts,
@@ -237,6 +240,10 @@ def _interval_nomogram(table: dict[str, Any], like: Protocol | None) -> Interval
         data["lines"] = list(map(tuple, data["lines"]))
         return IntervalNomogram(name, **_take(data, list(data)))
     return like.interval_nomogram if like and "indication" not in table else None
+
+
+def _start(row: dict[str, Any]) -> Start:
+    return Start(**_take(dict(row), list(row)))._replace(applies=as_ranges(row.get("applies", {})))
 
 
 def _first_regimens(table: dict[str, Any], inherited: tuple[FirstRegimen, ...]) -> tuple[FirstRegimen, ...]:

@@ -188,6 +188,14 @@ def _dosing(model: Model, dosing: Dosing) -> list[str]:
         f"A level within {dosing.earliest_level_hours:g} h of a dose is not used, and over "
         f"{dosing.toxic_level:g} † is a stop.": dosing.earliest_level_hours,
         f"**With a high trough.** {dosing.if_high} {dosing.if_toxic}".rstrip(): dosing.if_high,
+        f"**Rescue** begins by {dosing.rescue_from_hours:g} h †. {dosing.rescue} "
+        f"**If clearance is delayed.** {dosing.rescue_if_delayed} **Above an "
+        f"alarm level.** {dosing.rescue_if_alarmed} **Once it has cleared.** {dosing.rescue_when_cleared}": (
+            dosing.rescue
+        ),
+        f"Levels are drawn {', '.join(f'{h:g}' for h in dosing.series_hours)} h † after an infusion ends.": (
+            dosing.series_hours
+        ),
         f"**With a low one.** {dosing.if_low}": dosing.if_low,
         f"At an MIC of {dosing.review_mic:g} mg/L or more, review the choice of drug.": dosing.review_mic
         < math.inf,
@@ -262,6 +270,11 @@ def _protocols(protocols: Sequence[Protocol], usual: Mapping[str, Protocol]) -> 
         for chart in dict.fromkeys(each.interval_nomogram for each in protocols)
         if chart
         for interval, *levels in chart.lines
+    ]
+    first += [
+        [", ".join([each.group, *map(str, row.applies)]), f"{row}. {row.remark}".rstrip(), row.source]
+        for each in protocols
+        for row in each.starts
     ]
     limits = [["applies to", *(", ".join(map(str, each.applies)) or "all" for each in protocols)]]
     unstated = {each.name: each.default for each in (*fields(Limits), *fields(SafetyLimits))}

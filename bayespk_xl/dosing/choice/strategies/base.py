@@ -66,6 +66,10 @@ class Strategy(ABC):
         """What must come before any change, where the present regimen goes on until then."""
         return None
 
+    def kept_up(self) -> Option | None:
+        """What the patient would get if nothing were changed."""
+        return self.choice.present
+
     def remarks(self) -> Iterator[Reason]:
         """What it has to say where it gives no dose."""
         return iter(())

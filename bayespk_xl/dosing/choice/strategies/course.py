@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bayespk_xl.dosing.choice.attainment import TargetAttainment
+from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.candidates import within_daily_limit
 from bayespk_xl.dosing.choice.course_exposure import RestOfCourse
-from bayespk_xl.dosing.choice.next_level import Purpose, Sampling, SamplingTimes, by_value_of_information
+from bayespk_xl.dosing.choice.next_level import (
+    Purpose,
+    Sample,
+    Sampling,
+    SamplingTimes,
+    by_value_of_information,
+)
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
 from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.targets import COURSE
 from bayespk_xl.dosing.choice.transition import Transition, action_of
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.posterior import Posterior
-from bayespk_xl.dosing.regimens import repeated
+from bayespk_xl.dosing.regimens import DAY, repeated
 from bayespk_xl.errors import PKError
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 from bayespk_xl.models.protocol import Target
@@ -61,6 +68,15 @@ class Course(Strategy):
             raise PKError('the course needs the hours between doses. Enter them under "interval".', "targets")
         return None
 
+    def kept_up(self) -> Option | None:
+        """One dose shows it, since the course has its interval."""
+        if self.choice.present or not self._rest.given:
+            return self.choice.present
+        last = self._rest.given[-1]
+        return self.choice.assess(
+            Regimen(last.amount, self.policy.limits.intervals[0], last.duration, last.oral)
+        )
+
     def propose(self, regimen: Regimen) -> Transition:
         past, doses = dose_history(self.case).given, self._rest.doses(regimen)
         if past and not within_daily_limit(self.policy, past, repeated(regimen, doses[0].time)):
@@ -75,5 +91,19 @@ class Course(Strategy):
         times = SamplingTimes(recommendation, until).around(transition.coming, morning, later=(4, 6, 8))
         if self._rest.remaining == 1:
             return [times[0]._replace(gain=0.0, purpose=Purpose.LAST_DOSE)]
+        if series := self._series(transition.coming, interval):
+            return series
         after = self.attainment(self.choice.screening.posterior, self._rest.given + transition.coming[:1])
         return by_value_of_information(recommendation, times, after, _RIVALS)
+
+    def _series(self, coming: Sequence[DoseEvent], interval: float) -> list[Sampling]:
+        """The protocol's levels after one dose: the first that is not past, or for a repeat, by day."""
+        first = self._rest.given if len(self._rest.given) == 1 and not self.case.fitted_levels else ()
+        found = []
+        for dose in (*first, *coming[:-1][: math.ceil(DAY / interval)]):
+            hours = sorted({min(dose.duration + each, interval) for each in self.policy.dosing.series_hours})
+            series = [Sampling(dose.time + h, Sample.AFTER_DOSE, h, purpose=Purpose.SERIES) for h in hours]
+            found.append([each for each in series if each.time >= self.case.now])
+        if self.case.fitted_levels:
+            found.sort(key=lambda series: not all(self.choice.ward_times.is_by_day(e.time) for e in series))
+        return next(filter(None, found), [])

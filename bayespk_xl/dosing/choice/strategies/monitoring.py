@@ -16,6 +16,7 @@ from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.quantities import quantity
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY
+from bayespk_xl.dosing.thresholds import OUTLIERS
 from bayespk_xl.errors import PKError
 from bayespk_xl.kinetics.inputs import Regimen
 from bayespk_xl.models.protocol import Target
@@ -34,7 +35,34 @@ class Monitoring(Strategy):
         return tuple(sorted(self._alarms, key=lambda alarm: alarm.hours or 0))
 
     def never_doses(self) -> Reason:
-        return reason(Code.MONITORING_ONLY)
+        is_delayed = any(each.code == Code.DELAYED_CLEARANCE for each in self.alerts())
+        return reason(
+            Code.MONITORING_ONLY,
+            limit=self._limit,
+            is_cleared=self._is_cleared,
+            is_delayed=is_delayed,
+            by=self._start + self.policy.dosing.rescue_from_hours,
+        )
+
+    @property
+    def _limit(self) -> float:
+        return self.policy.safety.rescue_until or self.policy.dosing.rescue_until
+
+    @property
+    def _is_cleared(self) -> bool:
+        """Whether the latest level ends rescue: under the limit, late enough, and no sudden fall."""
+        latest, hours = self.choice.safety.latest, [each.hours for each in self._delays if each.hours]
+        if not (latest and hours and latest.is_below(self._limit)) or self.choice.stop:
+            return False
+        level, early = latest.level, self.policy.practice.on_time_hours
+        if (
+            level.time < self._start + min(max(hours), 2 * DAY) - early
+            or self.case.levels[-1].time > level.time
+        ):
+            return False
+        before = self.case.fitted_levels[-2:-1]
+        is_repeated = any(each.time > self._start and each.value <= self._limit for each in before)
+        return level.confirmed or is_repeated or latest.ratio_to_fit * OUTLIERS.off > 1
 
     def propose(self, regimen: Regimen) -> Transition:
         raise Withheld(self.case, [self.never_doses()])
@@ -42,8 +70,10 @@ class Monitoring(Strategy):
     def alerts(self) -> list[Reason]:
         """No fit, stop or exclusion hides a level above an alarm level, since it may be true.
 
-        Nothing here ever says that clearance is normal.
+        Nothing here ever says that clearance is normal. Once the drug has cleared, a delay is past.
         """
+        if self._is_cleared:
+            return []
         passed, delays = self._passed(self._alarms), self._delays
         high = self._above(delays, self.case.fitted_levels)
         injury = kidney_injury(self.case) if delays and self.case.given else None
@@ -71,8 +101,7 @@ class Monitoring(Strategy):
     @property
     def _end_of_rescue(self) -> Reason | None:
         """From this cycle's latest level, which is carried forward even if a check doubts it."""
-        limit = self.policy.safety.rescue_until or self.policy.dosing.rescue_until
-        latest = self.choice.safety.latest
+        limit, latest = self._limit, self.choice.safety.latest
         if not (limit and latest and latest.level.time > self._start and latest.is_above(limit)):
             return None
         times = [self.choice.ward_times.hour_after(latest.level.time + hours) for hours in range(6, 337, 6)]
@@ -82,12 +111,27 @@ class Monitoring(Strategy):
 
     def next_levels(self, recommendation: Recommendation, morning: float | None) -> list[Sampling]:
         self._require_dose()
-        elapsed = self.case.now - self._start
-        hours = [alarm.hours for alarm in self.targets() if alarm.hours and alarm.hours >= elapsed]
+        if self._is_cleared:
+            return []
+        elapsed, routine = self.case.now - self._start, {DAY, *(each.hours for each in self._delays)}
+        is_calm = any(level.time > self._start for level in self.case.fitted_levels) and not self.alerts()
+        drawn = max((level.time - self._start for level in self.case.fitted_levels), default=-math.inf)
+        since = max(elapsed, drawn + self.policy.practice.on_time_hours)
+        hours = [
+            alarm.hours
+            for alarm in self.targets()
+            if alarm.hours and alarm.hours >= since
+            if alarm.hours in routine or not is_calm or self._may_pass(alarm)
+        ]
         return [
             Sampling(self._start + each, Sample.PROTOCOL, each, purpose=Purpose.PROTOCOL)
-            for each in hours or [math.ceil(elapsed / DAY) * DAY]
+            for each in hours or [math.ceil(since / DAY) * DAY]
         ]
+
+    def _may_pass(self, alarm: Target) -> bool:
+        """An alarm level of one's own is always measured."""
+        chance = self._chance(alarm).values["chance"]
+        return alarm not in self.policy.dosing.alarms or chance > self.policy.practice.no_chance
 
     @property
     def _start(self) -> float:

@@ -12,6 +12,7 @@ from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.candidates import broken_caps
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
+from bayespk_xl.dosing.choice.protocol_start import protocol_orders
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
 from bayespk_xl.dosing.choice.safety import Rule
 from bayespk_xl.dosing.choice.strategies.base import Strategy
@@ -33,6 +34,9 @@ class Titration(SteadyState):
 
     def question(self) -> Reason | None:
         history = dose_history(self.case)
+        orders = [] if self.case.fitted_levels else protocol_orders(self.choice)
+        if orders and (orders[0].loads or not (self.policy.present and self._is_established)):
+            return reason(Code.PROTOCOL_ORDER, orders=orders, given=len(history.administrations))
         if not history.given:
             return reason(Code.FIRST_DOSE, start=self.policy.dosing.start)
         if wait := history.induction_wait:
@@ -125,6 +129,8 @@ class Titration(SteadyState):
     def next_levels(self, recommendation: Recommendation, morning: float | None) -> list[Sampling]:
         """The last trough within `recheck_hours` of a change, or of the latest level if nothing changes."""
         practice, now = self.policy.practice, self.case.now
+        if recommendation.withheld and (orders := recommendation.withheld.values.get("orders")):
+            return [Sampling(orders[0].level_at, Sample.TROUGH, purpose=Purpose.GUIDES)]
         measured = max((level.time for level in self.case.fitted_levels), default=now)
         if recommendation.withheld or (self.awaited() and recommendation.action == Action.CONTINUE):
             assert self.policy.present
@@ -155,6 +161,8 @@ class Titration(SteadyState):
         count = max(math.floor((latest - second) / regimen.interval), 0 if is_new else -1)
         time = max(second + count * regimen.interval, transition.start)
         purpose = Purpose.SETTLED if is_new else Purpose.ROUTINE
+        if not is_new and level and level.is_trough and level.is_below(self.policy.trough_range[0]):
+            purpose = Purpose.OFF_TARGET
         if not is_new and recommendation.option.above > practice.much_excess:
             purpose = Purpose.STILL_RISING
         return [self._sample(time, regimen.interval, purpose, transition.level_by)]
