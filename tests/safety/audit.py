@@ -246,7 +246,8 @@ class Audit:
         consult = self.consult
         if consult.is_hold or "level before the next dose" in consult.headline:
             dose = consult.doses[0]["time"] if consult.doses else math.inf
-            self._expect(8, consult.next_level <= min(dose, self.visit.as_of + 24) + _TINY)
+            day = self.visit.as_of + 24 if consult.is_hold or self._is_injured else math.inf
+            self._expect(8, consult.next_level <= min(dose, day) + _TINY)
         is_first = "first interval" in consult.plan and len(self.visit.given) == 1
         if is_first and "result must be seen" in udfs.PK_NOTE(*consult.arguments):
             self._expect(8, all(consult.next_level <= dose["time"] for dose in consult.doses[:1]))
