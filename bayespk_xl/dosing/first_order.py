@@ -14,7 +14,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from bayespk_xl.dosing.case import Case
-from bayespk_xl.dosing.dose_history import dose_history
+from bayespk_xl.dosing.dose_history import GAP_INTERVALS, dose_history
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
@@ -57,6 +57,8 @@ def first_order(case: Case) -> FirstOrder | None:
     found = FirstOrder(dose, (early, late), math.log(2) / rate, early.value * math.exp(exponent))
     regimen = history.regimen_before(early.time) or history.present
     if not regimen or is_continuous(regimen) or regimen.interval <= dose.duration:
+        return found
+    if late.time > dose.time + GAP_INTERVALS * regimen.interval:  # the regimen was not kept up
         return found
     trough = found.level(regimen.interval)
     if is_first := not (index or dose.every):

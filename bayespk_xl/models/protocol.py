@@ -242,6 +242,8 @@ class Protocol:
     """Blank for the drug's."""
     monitoring: str = ""
     """When levels are drawn, in words."""
+    peak_hours: tuple[float, ...] = ()
+    """After the dose that follows a trough, the levels from which a new dose's peak is read."""
 
     @property
     def title(self) -> str:

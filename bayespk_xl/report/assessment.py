@@ -7,7 +7,9 @@ from bayespk_xl.dosing.choice.filters import has_surplus
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.safety import Rule
+from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
+from bayespk_xl.dosing.first_order import first_order
 from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.report.dialysis import status_text
@@ -47,8 +49,6 @@ def chance_meaning(advised: Recommendation) -> str:
         meaning = "Hardly any patient with this record would be on target."
     if option.within >= advised.choice.policy.practice.sure_chance:
         return ""
-    if option.above > 0.5 and advised.outranks_chances:
-        return f"{meaning} That is the model alone: the protocol and measured levels count for more."
     if max(option.below, option.above) > 0.5:
         return f"{meaning} A level will show how far off this one is."
     cure = ("A first level", "A second level", "Another level")[min(count, 2)]
@@ -77,7 +77,15 @@ def _exposure(advised: Recommendation) -> str:
     targets, (floor, ceiling) = choice.policy.targets_of(present.regimen), choice.policy.trough_range
     lead, model = f"On {regimen_text(present.regimen)}", advised.case.models[0]
     if any(each.code == Code.CONFIRMED for each in advised.remarks):
-        return f"{lead} the measured levels are on target."
+        by_hand = choice.policy.aims_at_peak and first_order(advised.case) is not None
+        return f"{lead} the measured levels are on target{', by first-order decay' * by_hand}."
+    history = dose_history(advised.case)
+    held = history.held_after(history.administrations[-1], advised.case.now)
+    if held and not advised.withheld and advised.action != Action.HOLD and choice.safety.latest:
+        return (
+            Words(advised.case)("Doses have been held since {time:time}, and may now resume.", time=held[0])
+            + f" {lead}, exposure was too high." * present.is_excessive
+        )
     latest, bound_by = choice.safety.latest, () if advised.withheld else advised.transition.bound_by
     is_out = latest and latest.is_trough and (latest.is_below(floor) or latest.is_above(ceiling))
     is_moved = is_out and present.within > 0.5 and advised.regimen not in (None, present.regimen)
@@ -95,6 +103,10 @@ def _exposure(advised: Recommendation) -> str:
     surplus = " The trough is far above the MIC, so less drug will do." * (
         is_cut and present.within > 0.5 and has_surplus(choice.assessor, present.regimen)
     )
+    is_changed = advised.regimen not in (None, present.regimen) and not advised.chosen
+    if is_changed and not surplus and max(present.below, present.above) <= 0.5:
+        edge = "top" if present.above > present.below else "bottom"
+        surplus = f" The risk lies at the {edge} of the range, and the change lessens it."
     return f"{lead}, exposure {_verdict(present)}: {'; '.join(expected)}.{surplus}"
 
 

@@ -192,7 +192,8 @@ TEMPLATES: dict[Code, str | tuple[str, ...]] = {
     ),
     Code.DURING_INFUSION: (
         "{level:reading} was drawn during an infusion, when a few minutes or drug in the line change the "
-        "result greatly. Check both times. If it was meant as a trough, the dose came later."
+        "result greatly. Check both times. If it was meant as a trough, the dose came later. If the "
+        "times are right, exclude it and draw a trough, or mark it as confirmed."
     ),
     Code.DURING_DIALYSIS: (
         "{level:reading} was drawn {is_during:during|soon after} the session that ends at {end:time}, so it "
@@ -232,7 +233,7 @@ TEMPLATES: dict[Code, str | tuple[str, ...]] = {
         "and {rise.when:time}, which meets the definition of acute kidney injury.",
         "The baseline was {baseline:creatinine}.",
         "The latest is {latest:creatinine}.",
-        "Clearance may still be falling. Decide one dose at a time, with a level within 24 h. Review the "
+        "Clearance may still be falling. Review the dose daily, with a level and creatinine. Review the "
         "need for this drug, and for any other nephrotoxin.",
     ),
     Code.RENAL_REPLACEMENT: (

@@ -81,6 +81,7 @@ def _order(advised: Recommendation, has_follow_up: bool) -> str:
         second=doses[1].time if doses[1:] else None,
         low=transition.resume_below,
         by=transition.level_by,
+        resume=policy.hold_levels[1],
         due=_left_out(advised),
         hours=transition.start - advised.case.now,
         days=policy.practice.longest_hold_hours / DAY,
@@ -173,13 +174,14 @@ def _giving(advised: Recommendation) -> str:
         return f"{verb} {{regimen:regimen}} for {which} doses, starting {{start:when}}."
     stop = "Stop the infusion now. " * (transition.infusing and not is_continuous(option.regimen))
     if _is_one_dose(advised):
+        has_limit = advised.choice.policy.hold_levels[1] < math.inf
         lead = "Check a level, then give" if transition.level_first else "Give"
         then = (
             "Creatinine has risen: decide the dose after it, due at {second:time}, with a new level and "
             "creatinine."
         )
         then = (
-            "Give no more until a level has been seen."
+            "Give no more until a level " + ("is under {resume:level}." if has_limit else "has been seen.")
             if option.is_excessive or not kidney_injury(advised.case)
             else then
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Container
 
+from bayespk_xl.dosing.choice.confirmed import has_peak
 from bayespk_xl.dosing.choice.follow_up import needed_by
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.recommendation import Recommendation
@@ -81,8 +82,21 @@ def next_level_text(advised: Recommendation, morning: float | None) -> str:
         return f"a series, timed from the start of the dose: {listed(list(times))}. {_PURPOSES[best.purpose]}"
     when = "now" if best.time <= advised.case.now else Words(advised.case).time(best.time)
     why = purpose_text(advised, best, morning, unsaid=_FOR_THE_PHARMACIST)
-    parts = f"{when} ({sample_text(advised, best)}).", why, _wait(advised, best)
+    parts = f"{when} ({sample_text(advised, best)}).", why, _wait(advised, best), _peaks(advised, best)
     return " ".join(filter(None, parts))
+
+
+def _peaks(advised: Recommendation, sampling: Sampling) -> str:
+    """The protocol's levels after the dose that follows a trough, for a dose that has had none."""
+    protocol = advised.choice.policy.protocol
+    if advised.withheld or sampling.sample != Sample.TROUGH or not (protocol and protocol.peak_hours):
+        return ""
+    dose = next((each for each in advised.doses if each.time >= sampling.time), None)
+    if not dose or has_peak(advised.case, dose.amount):
+        return ""
+    words = Words(advised.case)
+    times = listed([words("{t:time} ({h:g} h)", t=dose.time + h, h=h) for h in protocol.peak_hours])
+    return f"For the peak, draw again after that dose starts: {times}."
 
 
 def _wait(advised: Recommendation, sampling: Sampling) -> str:
@@ -94,6 +108,8 @@ def _wait(advised: Recommendation, sampling: Sampling) -> str:
     if (dose := needed_by(advised, sampling.time)) == math.inf or limit == math.inf:
         unless = ", unless creatinine has risen" * (limit < math.inf and policy.safety.cleared_by_kidneys)
         return f"Give that dose without waiting for the result{unless}." * (sampling.sample == Sample.TROUGH)
+    if advised.transition.undecided and dose > advised.transition.start:
+        return Words(advised.case)("No further dose is given until a level is under {x:level}.", x=limit)
     if sampling.sample == Sample.TROUGH:
         return Words(advised.case)("Wait for the result, and give no dose if it is over {x:level}.", x=limit)
     return Words(advised.case)("The result must be seen before the dose at {dose:time}.", dose=dose)

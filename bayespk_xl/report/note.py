@@ -29,6 +29,7 @@ from bayespk_xl.report.templates import Words
 
 _BLANK = "_" * 20
 _EXPECTED = ("predicted", "next 24 h", "hand calculation", "advice")
+_OUTRANKED = "That is the model alone: the protocol and measured levels count for more."
 _PROTOCOL = (Code.PROTOCOL, Code.FIRST_REGIMEN, Code.FIRST_INTERVAL, Code.MONITORING)
 _ELSEWHERE = (Code.STOP, Code.CONFIRMED, Code.NOMOGRAM, *_PROTOCOL)
 _NOT_IN_A_HOLD = (Code.BOUND_BY, Code.BINDING_LIMIT, Code.POOR_CHANCE, Code.INFUSION_GAIN)
@@ -142,6 +143,12 @@ def _expected(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
         said.pop("next 24 h", None)
     if not advised.withheld and advised.transition.undecided and kidney_injury(advised.case):
         del said["predicted"], said["chance"]  # there is no steady state
+    if not advised.withheld and advised.outranks_chances and advised.option.above > 0.5:
+        said.pop("chance", None)
+        if line := said.get("predicted"):
+            said["predicted"] = line._replace(text=f"{line.text} {_OUTRANKED}")
+    if advised.action == Action.HOLD:
+        said.pop("next 24 h", None)
     if protocol := [said[item].text for item in _PROTOCOL if item in said]:
         yield f"Protocol: {' '.join(protocol)}"
     if "target" in said:

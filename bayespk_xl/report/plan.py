@@ -148,7 +148,12 @@ def _hand_calculation(choice: Choice) -> Iterator[Line]:
     words, values = Words(choice.case), found._asdict()
     text = "From {levels[0]:reading} and {levels[1]:reading}, by first-order decay: "
     text += "half-life {half_life:2} h, peak {peak}"
-    if not (found.regimen and found.auc24):
+    if choice.policy.aims_at_peak:
+        hours, present = choice.policy.targets[0].hours, choice.policy.present
+        values |= {"timed": hours and found.level(hours), "trough": present and found.level(present.interval)}
+        text += f", level at {hours:g} h {{timed}}" if hours else ""
+        text += ", trough {trough:2}" * bool(present)
+    if choice.policy.aims_at_peak or not (found.regimen and found.auc24):
         yield Line(Kind.FORECAST, "hand calculation", words(f"{text} {{unit}}.", **values))
         return
     ours = choice.assessor.spread("AUC24", found.regimen)

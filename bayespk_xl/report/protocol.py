@@ -104,6 +104,7 @@ def _row(row: FirstRegimen) -> str:
 
 def _first_regimen(_: Words, table: Nomogram, is_followed: bool) -> str:
     kidneys = f" for a creatinine clearance of {table.clearance:.0f} mL/min" if table.clearance else ""
+    kidneys += ", on adjusted weight" * (table.weight == "adjusted")
     if not table.intervals:
         return f"The protocol's regimens are not meant{kidneys}: dose by levels."
     rows = [row for row in table.rows if not any(_covers(other, row) for other in table.rows)]

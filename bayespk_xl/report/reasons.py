@@ -326,7 +326,7 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.KIDNEY_INJURY: _kidney_injury,
     Code.BETTER_REGIMEN: "{regimen:regimen}: {chance:percent} on target.",
     Code.POOR_CHANCE: _poor_chance,
-    Code.INTENSIVE_CARE: "{caution} Draw a level by {by:time}, and review the dose on it.",
+    Code.INTENSIVE_CARE: "{caution} Review the dose on the first level.",
     Code.BINDING_LIMIT: _binding_limit,
     Code.INFUSION_GAIN: "{regimen:regimen} would do better: {chance:percent} on its target.",
     Code.TYPED_REGIMEN: _typed,

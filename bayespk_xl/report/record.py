@@ -11,7 +11,7 @@ from statistics import median
 from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.dose_history import BAG_CHANGE_HOURS, dose_history
-from bayespk_xl.dosing.kidney_function import had_renal_replacement
+from bayespk_xl.dosing.kidney_function import had_renal_replacement, results_of
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY, WEEK
 from bayespk_xl.kinetics.inputs import DoseEvent
@@ -24,6 +24,8 @@ from bayespk_xl.report.templates import Words
 
 _LATEST = 6
 """Runs of doses, and levels, that are listed."""
+_TREND = 4
+"""Creatinines that are listed."""
 _ON_TIME = 0.2
 """The share of an interval by which regular doses may stray."""
 _SHORTEST_ROUNDED = 4
@@ -37,6 +39,7 @@ def record_lines(case: Case) -> Iterator[str]:
     if case.dialysis:
         yield f"Renal replacement: {treatments_text(case) or 'none in the past week'}"
     yield from _levels(case)
+    yield from _creatinines(case)
     if case.rows:
         yield f"Rows read: {case.rows.used} used, {case.rows.set_aside} set aside"
 
@@ -59,7 +62,7 @@ def values_used(advised: Recommendation) -> Iterator[str]:
         parts.append(f"weight {known['weight']:.4g} kg")
         if not advised.withheld and policy.limits.dosing_weight == "adjusted":
             parts.append(f"adjusted weight {policy.weight:.4g} kg for limits in mg/kg")
-    used -= {*FROM_TREATMENTS, *(set(OF_DIALYSIS) - advised.case.dialysis.bearing)}
+    used -= {*FROM_TREATMENTS, *(set(OF_DIALYSIS) - advised.case.dialysis.bearing), "renal_replacement"}
     if "creatinine" in known and not advised.case.dialysis.hides_creatinine(advised.case.now):
         parts.append(f"creatinine {creatinine_text(known['creatinine'])}")
     if policy.safety.cleared_by_kidneys or "creatinine" in used:
@@ -103,6 +106,14 @@ def _covariate(case: Case, name: str, value: float) -> str:
     if flag:
         return f"{'no ' * (not value)}{spoken(name)}"
     return f"{spoken(name)} {figure(value)} {unit.removeprefix('fraction')}".rstrip()
+
+
+def _creatinines(case: Case) -> Iterator[str]:
+    """The trend, where there is one to see."""
+    results = results_of(case, "creatinine")[-_TREND:]
+    if results[1:] and not had_renal_replacement(case):
+        trend = (f"{creatinine_text(value)} at {Words(case).time(time)}" for time, value in results)
+        yield f"Creatinine: {'; '.join(trend)}"
 
 
 def _doses(case: Case) -> str:

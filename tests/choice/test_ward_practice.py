@@ -79,3 +79,44 @@ def test_a_note_in_kidney_injury_forecasts_no_steady_state():
 def test_creatinine_is_daily_in_intensive_care():
     arguments = dated("vancomycin", 58, [(9, 1000, 1, 12, 5)], [(56.6, 12)], setting="intensive care")
     assert booked(PK_NOTE(*arguments), "Next creatinine") <= 58 + 24
+
+
+def test_the_latest_level_drawn_during_an_infusion_changes_no_dose_until_it_is_confirmed():
+    doses = [(9, 1250, 1.5, 12, 5)]
+    asked, confirmed = (dated("vancomycin", 59, doses, [(57.75, 36, said)]) for said in (None, "yes"))
+    assert PK_HEADLINE(*asked).startswith("Stop") and "during an infusion" in PK_HEADLINE(*asked)
+    assert not PK_HEADLINE(*confirmed).startswith("Stop")
+
+
+@pytest.mark.parametrize("trough", [5, 7, 19, 21, 23])
+def test_a_changed_vancomycin_dose_aims_well_inside_the_target(trough):
+    arguments = dated("vancomycin", 81, [(9, 1000, 1, 12, 6)], [(80, trough)], age=65)
+    assert 410 < records(PK_DOSE_OPTIONS(*arguments))[0]["AUC24"] < 590
+
+
+def test_after_a_load_with_poor_kidneys_the_next_dose_comes_before_the_level_runs_low():
+    arguments = dated("vancomycin", 40, [(15, 2000, 2)], [(38, 15.8)], age=77, weight=92, creatinine=2.8)
+    assert "catch-up" not in PK_HEADLINE(*arguments) and "Tue 2 Mar" in PK_HEADLINE(*arguments)
+
+
+def test_a_nomograms_dose_keeps_its_time_but_waits_for_a_level_if_the_fit_is_in_doubt():
+    note = PK_NOTE(*dated("gentamicin", 22, [(11, 560, 1)], [(20, 7.2)], age=70, creatinine=1.2))
+    assert "If it is 1 mg/L or less, give that dose at Tue 2 Mar 23:00. If not, hold." in note
+    assert booked(note, "Next level") == 45
+
+
+def test_a_peak_that_the_protocol_asks_for_has_its_time():
+    note = PK_NOTE(*dated("amikacin", 10))
+    assert "draw again after that dose starts: Tue 2 Mar 11:00 (1 h)" in note
+
+
+def test_doses_two_days_apart_are_checked_by_a_trough():
+    baby = {
+        "age": None,
+        "gestational age (weeks)": 28,
+        "postnatal age (days)": 2,
+        "weight": 1.1,
+        "height": 37,
+    }
+    note = PK_NOTE(*dated("gentamicin", 56, [(9, 5.5, 0.5)], [(10, 8.8), (55, 0.9)], creatinine=0.85, **baby))
+    assert "every 48 h" in note and booked(note, "Next level") == 9 + 3 * 48

@@ -5,6 +5,7 @@ patient's curve are the product's.
 """
 
 import math
+import re
 from functools import cached_property
 from itertools import combinations, pairwise
 
@@ -137,6 +138,8 @@ class Audit:
             carried = self._carried(self.visit.as_of if self.is_infused else consult.doses[0]["time"])
             if self.is_infused:
                 self._expect(1, is_first or carried <= protocol.hold * _CURVE)
+            elif "If not, hold" in consult.headline and consult.doses[0]["time"] - consult.next_level <= 6:
+                self._expect(1, float(re.search(r"If it is ([\d.]+)", consult.headline)[1]) <= protocol.hold)
             else:
                 self._expect(1, carried <= (protocol.resume if is_first else protocol.hold) * _CURVE)
         if not protocol.waits:

@@ -14,7 +14,7 @@ from bayespk_xl.dosing.checks.kidneys import kidneys
 from bayespk_xl.dosing.checks.level_agreement import level_agreement
 from bayespk_xl.dosing.checks.missing_doses import missing_doses
 from bayespk_xl.dosing.checks.population import eligibility, population
-from bayespk_xl.dosing.checks.sampling_times import sampling_times
+from bayespk_xl.dosing.checks.sampling_times import during_infusion, sampling_times
 from bayespk_xl.dosing.posterior import Posterior
 
 __all__ = ["Code", "Finding", "Severity", "findings", "stops"]
@@ -22,6 +22,7 @@ __all__ = ["Code", "Finding", "Severity", "findings", "stops"]
 _CAN_STOP = (
     *(eligibility, durations, amounts, dates, earlier_course, early_steady_state, missing_doses),
     interpretation,
+    during_infusion,
     level_agreement,
 )
 """Doses and dates come first, since a wrong one makes right levels look wrong."""

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayespk_xl.dosing.checks.finding import NOTE, WARNING, Code, Finding
+from bayespk_xl.dosing.case import Case
+from bayespk_xl.dosing.checks.finding import NOTE, STOP, WARNING, Code, Finding
 from bayespk_xl.dosing.dose_history import SHORT_INFUSION_HOURS
 from bayespk_xl.dosing.fitting.fit import Fit
 from bayespk_xl.dosing.posterior import Posterior
@@ -31,22 +32,32 @@ class _Place(NamedTuple):
     """When the last of the infusions begun before it ends."""
 
 
+def during_infusion(posterior: Posterior) -> Iterator[Finding]:
+    """The latest level would set the dose, so it is a stop. A course's levels are a planned series."""
+    case = posterior.case
+    for level, dose, _ in _places_in(case):
+        if _hours_since_end(level, dose) < -_SECOND / 2:
+            decides = level == case.fitted_levels[-1] and case.dosing.protocols
+            severity = STOP if decides and not case.dosing.is_given_in_courses else WARNING
+            yield Finding.of(
+                Code.DURING_INFUSION,
+                NOTE if level.confirmed else severity,
+                "levels",
+                [level.row],
+                level=level,
+            )
+
+
 def sampling_times(posterior: Posterior) -> Iterator[Finding]:
     case, fit = posterior.case, posterior.fits[0]
-    by_episode = groupby(case.fitted_levels, lambda level: episode_at(case.episodes, level.time))
-    places = [place for episode, levels in by_episode for place in _places(list(levels), episode.doses)]
-    during, soon_after = [], []
-    for level, dose, _ in places:
-        if not dose.oral and dose.duration <= SHORT_INFUSION_HOURS and dose.duration != dose.every:
-            since_end = level.time - dose.time - dose.duration
-            if since_end < -_SECOND / 2:
-                during.append(level)
-            elif since_end < np.clip(dose.duration, *SAMPLING.distribution_hours) - _SECOND / 2:
-                soon_after.append(level.row)
-    for level in during:
-        yield Finding.of(
-            Code.DURING_INFUSION, NOTE if level.confirmed else WARNING, "levels", [level.row], level=level
-        )
+    places = _places_in(case)
+    soon_after = [
+        level.row
+        for level, dose, _ in places
+        if 0
+        <= _hours_since_end(level, dose) + _SECOND / 2
+        < np.clip(dose.duration, *SAMPLING.distribution_hours)
+    ]
     if soon_after:
         yield Finding.of(Code.DISTRIBUTION_PHASE, NOTE, "levels", soon_after)
     yield from _rises(fit, places)
@@ -60,6 +71,17 @@ def sampling_times(posterior: Posterior) -> Iterator[Finding]:
                 (level.row for pair in close for level in pair),
                 hours=SAMPLING.close_hours,
             )
+
+
+def _hours_since_end(level: Level, dose: DoseEvent) -> float:
+    """Of a short infusion. Any other dose is long over."""
+    is_short = not dose.oral and dose.duration <= SHORT_INFUSION_HOURS and dose.duration != dose.every
+    return level.time - dose.time - dose.duration if is_short else math.inf
+
+
+def _places_in(case: Case) -> list[_Place]:
+    by_episode = groupby(case.fitted_levels, lambda level: episode_at(case.episodes, level.time))
+    return [place for episode, levels in by_episode for place in _places(list(levels), episode.doses)]
 
 
 def _places(levels: Sequence[Level], doses: Sequence[DoseEvent]) -> Iterator[_Place]:

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice.attainment import TargetAttainment
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.nomogram import nomogram
@@ -74,6 +75,12 @@ def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
     is_worse = not table or bool(trough and has_risen_since(case, trough.time))
     most = daily(present) if present and is_worse else math.inf
     return lambda regimen: regimen.dose > largest or daily(regimen) > most
+
+
+def has_peak(case: Case, amount: float) -> bool:
+    """Whether a level was drawn within a quarter of a day after a dose of that amount."""
+    doses = (dose for dose in case.given if dose.amount == amount)
+    return any(0 < level.time - dose.time <= DAY / 4 for dose in doses for level in case.fitted_levels)
 
 
 def _is_on_target_by_hand(assessor: TargetAttainment, present: Regimen) -> bool:

@@ -118,16 +118,8 @@ def _longest_that_lasts(assessor: TargetAttainment, regimens: list[Regimen], int
 
 
 def _lasts(assessor: TargetAttainment, regimen: Regimen) -> bool:
-    """At the mode, and also by the medians: the mode is one model's, and models differ most in troughs."""
-
-    def median(measure: str, regimen: Regimen) -> float:
-        return assessor.spread(measure, regimen).median
-
-    share = assessor.policy.practice.least_trough_share
-    return all(
-        typical("trough", regimen) >= share * typical("average", regimen)
-        for typical in (assessor.forecast.at_mode, median)
-    )
+    trough, average = (assessor.spread(measure, regimen).median for measure in ("trough", "average"))
+    return trough >= assessor.policy.practice.least_trough_share * average
 
 
 def _shortest_that_clears(assessor: TargetAttainment, options: list[Option], intervals: list[float]) -> float:

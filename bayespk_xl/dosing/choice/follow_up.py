@@ -64,7 +64,8 @@ def needed_by(advised: Recommendation, level: float) -> float:
         return level
     transition = advised.transition
     decides = transition.level_first or transition.undecided or transition.course_doses
-    if not (decides or kidney_injury(advised.case) or needs_early_level(advised.choice)):
+    is_slow = advised.option.regimen.interval > DAY and advised.choice.policy.safety.level_first
+    if not (decides or is_slow or kidney_injury(advised.case) or needs_early_level(advised.choice)):
         return math.inf
     doses = transition.coming + transition.undecided
     return next((dose.time for dose in doses if dose.time >= level), math.inf)

@@ -97,8 +97,10 @@ class SamplingTimes:
             if self._case.now <= each.time <= until and not self._is_too_soon(each.time)
             if transition.past or each.time > transition.start
         } or {until: Sampling(until, Sample.BEFORE_DECISION)}
+        # A level that must have fallen under a ceiling is not drawn early.
+        early = self._policy.practice.turnaround_hours * (0.5 if self._policy.aims_at_peak else 2)
         for time in self._rounds(morning):
-            is_stale = transition.level_first and time < until - 2 * self._policy.practice.turnaround_hours
+            is_stale = transition.level_first and time < until - early
             if (transition.past or time > transition.start) and not is_stale:
                 purpose = Purpose.TOO_SOON if self._is_too_soon(time) else None
                 times[time] = times.get(time, Sampling(time, None))._replace(on_round=True, purpose=purpose)

@@ -26,6 +26,8 @@ class Nomogram(NamedTuple):
     rows: tuple[FirstRegimen, ...]
     clearance: float | None
     """In mL/min, if the rows go by it."""
+    weight: str
+    """Which weight that and the doses are for."""
 
     @property
     def intervals(self) -> list[float]:
@@ -67,7 +69,11 @@ def nomogram(policy: EffectivePolicy) -> Nomogram | None:
     ]
     if not rows:
         return None
-    return Nomogram(tuple(dict.fromkeys(rows)), clearance if rows[0].follows_kidneys else None)
+    return Nomogram(
+        tuple(dict.fromkeys(rows)),
+        clearance if rows[0].follows_kidneys else None,
+        policy.limits.dosing_weight,
+    )
 
 
 def tabled_values(policy: EffectivePolicy) -> tuple[dict[str, float], float | None]:

@@ -115,7 +115,7 @@ def _on_doses(advised: Recommendation) -> Iterator[Reason]:
         yield reason(Code.BOUND_BY, rules=transition.bound_by)
     if is_unmeasured_in_intensive_care(choice):
         caution = choice.policy.dosing.intensive_care_caution
-        yield reason(Code.INTENSIVE_CARE, caution=caution, by=transition.level_by)
+        yield reason(Code.INTENSIVE_CARE, caution=caution)
     if dose_history(advised.case).to_come:
         yield _planned_doses(advised)
     if injury := kidney_injury(advised.case):

@@ -58,6 +58,13 @@ class Hold(NamedTuple):
     resume_below: float
 
 
+def _is_measured_again(transition: Transition, hold: Hold) -> bool:
+    """Whether a level is too high only as carried forward, and the dose waits for a fresh one to be low."""
+    return (
+        hold.due > hold.level.time and transition.level_first and transition.resume_below <= hold.resume_below
+    )
+
+
 class SafetyRules:
     def __init__(self, posterior: Posterior, policy: EffectivePolicy) -> None:
         self._posterior, self._policy, self._case = posterior, policy, posterior.case
@@ -151,7 +158,8 @@ class SafetyRules:
             self._history.overdue(option.regimen) is not None or has_missing_doses(self._posterior)
         ):
             transition = transition.without_load().bound(Rule.UNACCOUNTED)
-        if hold := self.hold(min(transition.start, transition.on_time[0].time)):
+        hold = self.hold(min(transition.start, transition.on_time[0].time))
+        if hold and not _is_measured_again(transition, hold):
             assert self.latest
             times = transition.restart_times(
                 max(

@@ -41,8 +41,12 @@ def best_first(options: Sequence[Option], policy: EffectivePolicy, present: Opti
 
 def is_near_enough(option: Option, policy: EffectivePolicy) -> bool:
     """Whether levels put the best estimate clearly inside the target. A change would then chase noise."""
-    is_measured = bool(policy.case.fitted_levels) and not kidney_injury(policy.case)
-    return is_measured and max(option.below, option.above) < policy.practice.tolerated_miss
+    is_near = max(option.below, option.above) < policy.practice.tolerated_miss
+    return is_near and _is_measured(policy) and not kidney_injury(policy.case)
+
+
+def _is_measured(policy: EffectivePolicy) -> bool:
+    return bool(policy.case.fitted_levels)
 
 
 def _is_unchanged(option: Option, policy: EffectivePolicy) -> bool:
@@ -59,7 +63,7 @@ def score(option: Option, policy: EffectivePolicy) -> float:
     value = (
         math.log(option.within)
         if option.within >= practice.no_chance
-        else math.log(practice.no_chance) - 5 * option.miss
+        else math.log(practice.no_chance) - 5 * _miss(option, policy)
     )
     value += practice.aversion_to_excess * math.log(1.01 - option.above)
     if policy.targets_of(regimen)[0].high == math.inf:
@@ -74,6 +78,14 @@ def score(option: Option, policy: EffectivePolicy) -> float:
     )
 
 
+def _miss(option: Option, policy: EffectivePolicy) -> float:
+    """Where a level will set the interval, the first dose goes by its peak alone."""
+    if _is_measured(policy) or not (policy.protocol and policy.protocol.interval_nomogram):
+        return option.miss
+    aim = policy.targets[0]
+    return max(math.log(aim.low / option.aim), math.log(option.aim / aim.high), 0)
+
+
 def contenders(rough: Sequence[Option], policy: EffectivePolicy, present: Option | None) -> list[Option]:
     """Of options in order of their rough chances, those that the exact ones could put first."""
     peers = [option for option in rough if _tier(option, present, policy) == _tier(rough[0], present, policy)]
@@ -86,13 +98,15 @@ def _tier(option: Option, present: Option | None, policy: EffectivePolicy) -> tu
     """Whatever their scores, these go after the others.
 
     Starting or stopping a pump is the ward's choice. With saturable elimination an excess has no bound. Where
-    the aim is a floor and the present regimen gives no excess, less drug is not the way to reach it.
+    the aim is a floor and the present regimen gives no excess, less drug is not the way to reach it. After a
+    level, no dose is changed to one whose best estimate is at the edge of the target or beyond.
     """
     regimen = option.regimen
     is_floor = policy.targets_of(regimen)[0].high == math.inf
     return (
         is_continuous(regimen) != policy.on_infusion,
         policy.saturable and option.is_excessive,
+        _is_measured(policy) and max(option.below, option.above) >= policy.practice.tolerated_miss,
         bool(
             is_floor
             and present

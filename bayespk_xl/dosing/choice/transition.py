@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bayespk_xl.dosing.choice.candidates import amounts, duration_of, loads, within_daily_limit
-from bayespk_xl.dosing.choice.loading_dose import FirstDoses, Kind, first_doses
-from bayespk_xl.dosing.choice.nomogram import nomogram
+from bayespk_xl.dosing.choice.candidates import within_daily_limit
+from bayespk_xl.dosing.choice.loading_dose import Kind, first_doses
 from bayespk_xl.dosing.choice.safety import Hold, Rule
 from bayespk_xl.dosing.dose_history import BAG_CHANGE_HOURS, dose_history
 from bayespk_xl.dosing.fitting.draws import Draws
@@ -126,24 +125,20 @@ def transition_to(choice: Choice, regimen: Regimen) -> Transition:
     unmeasured = transition.infusing and action == "continue" and not choice.case.fitted_levels
     if start > earliest or unmeasured:
         return transition.starting(start)
-    coming, first = _made_up_now(choice, regimen, past) or first_doses(choice, regimen, past, start)
+    coming, first = first_doses(choice, regimen, past, start)
+    if first == "catch-up dose" and not present and (sooner := _sooner(choice, regimen, past, start)) < start:
+        coming, first = first_doses(choice, regimen, past, sooner)
     return _back_on_schedule(choice, transition._replace(coming=coming, first=first), regimen)
 
 
-def _made_up_now(choice: Choice, regimen: Regimen, past: tuple[DoseEvent, ...]) -> FirstDoses | None:
-    """A lone first dose that is far short of the load does not wait for the next to be made up."""
-    policy, allowed, first = choice.policy, loads(choice.policy), past[0]
-    if past[1:] or policy.present or choice.case.fitted_levels or not allowed or is_continuous(regimen):
-        return None
-    is_short = first.amount < policy.practice.far_below * allowed[0]
-    if not is_short or policy.targets[0].measure != "AUC24" or nomogram(policy):
-        return None
-    (dose, *later), _ = first_doses(choice, regimen, past, max(choice.case.now, first.time + first.duration))
-    amount = max(amounts(policy, regimen.dose, min(dose.amount, allowed[-1] - first.amount)), default=0)
-    doses = (dose._replace(amount=amount, duration=duration_of(policy, amount, dose.oral)), *later)
-    if not (amount and within_daily_limit(policy, past, doses)):
-        return None
-    return FirstDoses(doses, "catch-up dose" if amount > regimen.dose else "")
+def _sooner(choice: Choice, regimen: Regimen, past: tuple[DoseEvent, ...], due: float) -> float:
+    """When the level falls to the regimen's trough. After a load, that may be well within its interval."""
+    free = max(choice.case.now, past[-1].time + past[-1].duration)
+    times = [time for time in (free, *_waits(choice, free)) if time < due]
+    trough = choice.assessor.spread("trough", regimen).median
+    start = choice.thinned.first_under(trough, partial(Draws.levels, doses=past), times) if times else None
+    fits = start is not None and within_daily_limit(choice.policy, past, repeated(regimen, start))
+    return start if start is not None and fits else due
 
 
 def _back_on_schedule(choice: Choice, transition: Transition, regimen: Regimen) -> Transition:

@@ -228,6 +228,7 @@ def _protocol(
         ours=frozenset((like.ours if like else set()) - sourced.keys() | ours.keys()),
         starts=tuple(map(_start, table["starts"])) if "starts" in table else like.starts if like else (),
         first_regimens=_first_regimens(table, like.first_regimens if like else ()),
+        peak_hours=tuple(table.get("peak_hours", like.peak_hours if like else ())),
         interval_nomogram=_interval_nomogram(table, like),
         **parts,
     )

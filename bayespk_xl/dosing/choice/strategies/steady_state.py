@@ -35,11 +35,7 @@ class SteadyState(Strategy):
         )
         is_hopeless = is_hopeless and Rule.LOW_TROUGH not in self.choice.bound_by
         is_hopeless = is_hopeless and not (self.case.fitted_levels and self.choice.prescribed)
-        is_hopeless = is_hopeless and not (
-            self.policy.aims_at_peak
-            and option.above >= self.policy.practice.first_regimen_excess
-            and self.choice.is_standard(option)
-        )
+        is_hopeless = is_hopeless and not (self.policy.aims_at_peak and self.choice.is_standard(option))
         table = None if is_typed else first_regimens(self.policy)
         is_hopeless = is_hopeless or (table is not None and not table.intervals)
         if self.policy.safety.waits_for_levels and (is_hopeless or kidney_injury(self.case)):
@@ -47,13 +43,25 @@ class SteadyState(Strategy):
         return self
 
     def propose(self, regimen: Regimen) -> Transition:
-        return transition_to(self.choice, regimen)
+        """A nomogram's dose keeps its time. If the fit expects too much then, a fresh level decides."""
+        transition, reading = transition_to(self.choice, regimen), self.choice.reading
+        if not (reading and regimen == reading.regimen):
+            return transition
+        due = transition.on_time[0].time
+        is_in_doubt = transition.is_hold or self.choice.safety.hold(due)
+        if is_in_doubt and due - self.case.now >= self.policy.practice.turnaround_hours:
+            return self._after_a_level(transition.starting(due))
+        return transition
+
+    def _after_a_level(self, transition: Transition) -> Transition:
+        transition = transition.with_level_by(transition.start - self.policy.practice.turnaround_hours)
+        limit = min(self.policy.trough_range[1], self.policy.hold_levels[1])
+        return transition._replace(level_first=True, resume_below=limit)
 
     def settle(self, transition: Transition, option: Option) -> Transition:
         practice = self.policy.practice
         if self._waits_to_clear(transition, option.regimen):
-            transition = transition.with_level_by(transition.start - practice.turnaround_hours)
-            transition = transition._replace(level_first=True, resume_below=self.policy.trough_range[1])
+            transition = self._after_a_level(transition)
         if is_continuous(option.regimen) and transition.action != Action.CONTINUE and self._is_held_on_levels:
             transition = transition.with_level_by(transition.start + practice.recheck_hours)
         return transition.with_level_by(self._first_level(transition)[1])
@@ -95,7 +103,11 @@ class SteadyState(Strategy):
         earliest, until = first = self._first_level(transition)
         if until == math.inf:
             earliest = max(earliest, self._worth_drawing_from(recommendation))
-            until = max(now + 2 * DAY, transition.start + regimen.interval, earliest + DAY)
+            until = max(
+                now + 2 * DAY,
+                transition.start + regimen.interval,
+                earliest + max(DAY, min(regimen.interval, 3 * DAY)),
+            )
         if transition.undecided or kidney_injury(self.case):
             before = [
                 max(dose.time - self.policy.practice.turnaround_hours, now) for dose in transition.undecided
@@ -103,8 +115,9 @@ class SteadyState(Strategy):
             until = min(until, now + self.policy.practice.repeat_level_hours, *before[:1])
         later = _kept_up(transition, regimen, until)
         doses = transition.past[-1:] + transition.coming + later
-        practice, is_first = self.policy.practice, first != _ANY_TIME
-        hours = practice.first_level_from_hours if is_first and self.policy.aims_at_peak else 0
+        is_first = first != _ANY_TIME
+        is_timed = is_first and self.policy.aims_at_peak and not self._goes_by_troughs(regimen, is_first)
+        hours = earliest - (transition.past + transition.coming)[0].time if is_timed else 0
         times = SamplingTimes(recommendation, until).around(
             doses, morning, [hours + later for later in _INTO_THE_WINDOW] if hours else ()
         )
@@ -163,6 +176,14 @@ class ByLevels(SteadyState):
     def __init__(self, choice: Choice, is_hopeless: bool) -> None:
         super().__init__(choice)
         self.is_hopeless = is_hopeless
+
+    def _first_level(self, transition: Transition) -> tuple[float, float]:
+        """A nomogram's hours would not show whether another dose may be given."""
+        usual, protocol = super()._first_level(transition), self.policy.protocol
+        if usual == _ANY_TIME or not (protocol and protocol.interval_nomogram):
+            return usual
+        latest = (transition.past + transition.coming)[0].time + self.policy.practice.repeat_level_hours
+        return latest - max(_INTO_THE_WINDOW), latest
 
     def settle(self, transition: Transition, option: Option) -> Transition:
         if self.is_hopeless and transition.past and transition.start - self.case.now >= DAY / 2:
