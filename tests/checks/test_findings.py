@@ -167,7 +167,7 @@ def test_the_likely_row_is_named_when_the_posterior_cannot_be_computed(monkeypat
         ("rising level", {"levels": [[50.5, 8], [59.5, 45]]}, [("warning", 3)]),
         ("rising level", {"levels": [[47.5, 8], [50.5, 30]]}, []),
         ("rising level", {"levels": [[48.2, 15], [48.9, 30]]}, []),
-        ("during infusion", {"levels": [[48.5, 25]]}, [("warning", 2)]),
+        ("during infusion", {"levels": [[48.5, 25]]}, [("stop", 2)]),
         ("during infusion", {"levels": [[48, 15], [49, 30]]}, []),
         ("during infusion", {"doses": [[0, 2000, 24]], "levels": [[20, 15]]}, []),
         (

@@ -234,8 +234,9 @@ class SafetyRules:
         """Held against the regimen that the trough was drawn on.
 
         A trough under the floor allows no cut, and one over the ceiling no rise. Where the aim follows the
-        trough, the forecast is also scaled to pass through it: no change may then leave the target, and a
-        trough out of range that puts its own regimen off target calls for a change.
+        trough, the forecast is also scaled to pass through it: no change may then leave the target, no
+        AUC that is not too high is cut, and a trough out of range that puts its own regimen off target calls
+        for a change.
         """
         latest, regimen = self.latest, option.regimen
         if not (latest and latest.regimen and latest.is_trough_or_later):
@@ -253,6 +254,8 @@ class SafetyRules:
             scaled = option.aim * latest.ratio_to_fit
         too_much = latest.level.censored != "<" and not is_low and scaled > target.high
         too_little = latest.level.censored != ">" and not is_high and scaled < target.low
+        is_enough = target.measure == "AUC24" and not is_high and scaled / change <= target.high
+        too_little = too_little or (is_enough and latest.level.censored != ">")
         if change > _ROUNDING and (is_high or too_much):
             yield Rule.HIGH_TROUGH
         if (is_high and scaled / change > target.high and change > 1 / self._practice.least_change) or (
