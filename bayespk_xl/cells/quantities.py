@@ -6,17 +6,12 @@ from typing import Annotated, Any, Literal
 
 from bayespk_xl.cells.arguments import Reader, one_cell
 from bayespk_xl.cells.grid import Cell, as_text, filled_rows, is_blank, quoted, read_at
+from bayespk_xl.cells.records.dose_words import read_route
 from bayespk_xl.cells.values.durations import length_of_time
-from bayespk_xl.cells.values.numbers import bare_number, settled, written
+from bayespk_xl.cells.values.numbers import settled, written
 from bayespk_xl.cells.values.stamps import Stamp
-from bayespk_xl.cells.values.times import (
-    NO_TIME_OF_DAY,
-    WrittenTime,
-    time_of_day,
-    written_time,
-)
+from bayespk_xl.cells.values.times import NO_TIME_OF_DAY, WrittenTime, hour_of_day, written_time
 from bayespk_xl.cells.values.units import AMOUNT
-from bayespk_xl.cells.values.words import read_route
 from bayespk_xl.dosing.records import MAX_HOURS
 from bayespk_xl.errors import PKError
 
@@ -61,24 +56,9 @@ def _amount(cell: Cell) -> float:
     return AMOUNT.convert(settled(number).value, number.unit)
 
 
-def _hour_of_day(cell: Cell) -> float:
-    """A number from 1 to 24 is the hour itself.
-
-    >>> [_hour_of_day(cell) for cell in ("06:30", 0.25, 7, "0730")]
-    [6.5, 6.0, 7.0, 7.5]
-    """
-    number = bare_number(cell)
-    if number is not None and 1 <= number <= 24 and not as_text(cell).startswith("00"):
-        return number
-    seconds = time_of_day(cell).seconds
-    if seconds is None:
-        raise PKError(f"{quoted(cell)} is not a time of day. Enter one such as 06:00.")
-    return round(seconds / 60) / 60
-
-
 read_moment = one_cell(_moment)
 read_amount = one_cell(_amount)
-read_morning = one_cell(_hour_of_day, skippable=True)
+read_morning = one_cell(hour_of_day, skippable=True)
 read_typed_route = one_cell(read_route, skippable=True)
 
 Moment = Annotated[WrittenTime | None, Reader(read_moment)]

@@ -140,3 +140,17 @@ def test_a_column_that_may_hold_the_true_amount_is_queried(header, cell, is_quer
         assert "may be the row's amount" in refusal(doses=doses, **V)
     else:
         assert given(doses, **V) == [(0, 500, 1)]
+
+
+def test_a_mark_in_a_cumulative_report_is_for_one_result():
+    report = table(
+        """Test|Units|14/03/2026 20:00|15/03/2026 07:30|confirmed
+        Creatinine|mg/dL|0.9|1.4|
+        Vancomycin|mg/L|9||
+        Vancomycin|mg/L||61|yes"""
+    )
+    case = read(patient=report, doses=FIRST, levels=report, **V)
+    assert [(level.value, level.confirmed) for level in case.levels] == [(9, False), (61, True)]
+    assert dict(case.patient.covariates)["creatinine"] == ((12, 0.9), (23.5, 1.4))
+    report[3][2] = 14
+    assert "row 4: the mark could be for any" in refusal(doses=FIRST, levels=report, **V)

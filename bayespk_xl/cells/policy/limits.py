@@ -21,12 +21,13 @@ from bayespk_xl.cells.grid import (
 )
 from bayespk_xl.cells.memo import by_content
 from bayespk_xl.cells.policy.targets import NO_LIMIT, SCOPE, refuse_doubtful_points, scopes
+from bayespk_xl.cells.records.dose_words import read_route
 from bayespk_xl.cells.tables.headers import Heading, Vocabulary, layout
 from bayespk_xl.cells.tables.table import TITLE_ROWS, Table, table_under
 from bayespk_xl.cells.values.durations import length_of_time
 from bayespk_xl.cells.values.numbers import settled, written
 from bayespk_xl.cells.values.units import AMOUNT, RATE, unit_key
-from bayespk_xl.cells.values.words import meanings, one_of, read_route, read_yes_no, word
+from bayespk_xl.cells.values.words import meanings, one_of, read_yes_no, word
 from bayespk_xl.dosing.choice.policy import LevelLimit, LimitRow
 from bayespk_xl.errors import PKError
 from bayespk_xl.models.dialysis_schemes import LIMITS as DIALYSIS_LIMITS

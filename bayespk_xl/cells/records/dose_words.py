@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from typing import Literal
 
 from bayespk_xl.cells.grid import Cell, as_text, quoted
 from bayespk_xl.cells.records.identity import IDENTITY_COLUMNS
@@ -25,27 +26,16 @@ from bayespk_xl.errors import PKError
 
 DOSES = Vocabulary(
     {
-        "time": "administration time, admin time, administered time, time administered, administered at, "
-        "administered date time, administration date time, admin date time, administration date and time, "
-        "time given, given time, given at, date time given, given date time, action time, action date time, "
-        "taken time, actual time, performed time, performed date time, event time, admin dt tm, "
-        "performed dt tm, admin start, admin start time, dose given time, Gabezeit, Gabezeitpunkt, "
-        "verabreicht am, Verabreichungszeit, administré le, heure d'administration, toedientijd, "
-        "toedientijdstip, toegediend op, administreringstid, administrationstidspunkt, hora de "
-        "administración; time, times, date time, date and time, dose time, dose date time, timestamp, "
-        f"{CLOCK_TIME}; start time, start date time, infusion start, start, started, Beginn, début, "
-        "starttijd, starttid, inicio; administered, administreret, administrert, administrerad; hours, hour",
-        "date": "administration date, admin date, date administered, administered date, date given, "
-        "given date, admin start date, action date, date d'administration, toediendatum, fecha de "
-        f"administración; {DATE}, dose date; start date",
-        "end": "infusion end, infusion end time, infusion stop, admin end, admin end time; end time, end "
-        "date time, stop time, stop date time, end, stop, ended, stopped, finish time, Ende, fin, "
-        "eindtijd, sluttid",
-        "end date": "end date, stop date, admin end date",
-        "amount": "dose given, given dose, administered dose, dose administered, admin dose, amount given, "
-        "administered amount, actual dose, verabreichte Dosis, dose administrée, toegediende dosis, "
-        "given dos, gitt dose, dosis administrada; amount, amt, dose amount; dose, doses, dosage, Dosis, "
-        "dos, dosering; Menge, quantité, hoeveelheid, cantidad",
+        "time": "administration time, administered at, action time, action date time, taken time, actual "
+        "time, event time, admin start, admin start time, dose given time, verabreicht am, toegediend op; "
+        f"time, times, dose time, timestamp, {CLOCK_TIME}; start time, infusion start, start, started, "
+        "Beginn, début, inicio; administered, administreret, administrert, administrerad; hours, hour",
+        "date": f"administration date, admin start date, action date; {DATE}, dose date; start date",
+        "end": "infusion end, infusion end time, infusion stop, admin end, admin end time; end time, end, "
+        "stop, ended, stopped, finish time, Ende, fin",
+        "end date": "end date, admin end date",
+        "amount": "dose given, actual dose, gitt dose; amount, amt; dose, doses, dosage, Dosis, dos, "
+        "dosering; Menge, quantité, hoeveelheid, cantidad",
         "amount unit": f"; ; ; {UNIT}",
         "amount if blank": "amount if blank",
         "duration": "duration, infusion duration, infusion time, infusion length, infuse over, "
@@ -56,9 +46,7 @@ DOSES = Vocabulary(
         "salt factor": "salt factor, salt fraction",
         "concentration": "concentration, conc",
         "volume": "volume, bag volume, total volume",
-        "route": "route, admin route, administration route, route of administration, rte, Applikationsweg, "
-        "Applikationsart, voie, voie d'administration, toedieningsweg, administreringsväg, adm sätt, "
-        "administrasjonsvei, administrationsvej, vía, vía de administración",
+        "route": "route, admin route, rte, Applikationsart, voie, adm sätt, vía",
         "interval": "interval, dose interval, dosing interval, every, tau; II; frequency, freq",
         "count": "count, number of doses, no of doses, n doses, dose count, total doses, doses given",
         "additional": "ADDL, additional doses",
@@ -68,10 +56,10 @@ DOSES = Vocabulary(
         "stato; event, given, outcome; result status",
         "planned": "planned",
         "left out": "held, not given, omitted, exclude, excluded",
-        "drug": "generic name, Wirkstoff, DCI, principio activo, principio attivo, werkzame stof; drug,"
-        " drug name, medication, medication name, medicine, med, med name, "
-        "Medikament, Arzneimittel, médicament, geneesmiddel, medicijn, läkemedel, legemiddel, lægemiddel, "
-        "medicamento, fármaco; order name, orderable, product, Präparat",
+        "drug": "generic name, Wirkstoff, DCI, principio activo, principio attivo, werkzame stof; drug, "
+        "drug name, medication, medication name, medicine, med, med name, Medikament, Arzneimittel, "
+        "médicament, geneesmiddel, medicijn, läkemedel, legemiddel, lægemiddel, medicamento, fármaco; "
+        "order name, orderable, product, Präparat",
         **IDENTITY_COLUMNS,
     },
     required=(("amount", "rate"), ("time", "date")),
@@ -182,6 +170,14 @@ _OF_A_ROUTE = words_of(
     """central peripheral left right both each line feeding route voie vía use anvendelse användning bruk
     gebruik Anwendung uso"""
 )
+
+
+def read_route(cell: Cell) -> Literal["iv", "oral"]:
+    """Of a regimen."""
+    route = route_of(cell)
+    if route not in ("iv", "oral"):
+        raise PKError(f'the route {quoted(cell)} is not known. Enter "iv" or "oral".')
+    return "iv" if route == "iv" else "oral"
 
 
 def one_route(routes: frozenset[str]) -> str | None:

@@ -8,6 +8,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from bayespk_xl.cells.grid import quoted
+from bayespk_xl.cells.records.column_doubts import refuse_named_elsewhere, refuse_telling
 from bayespk_xl.cells.records.dose_amounts import amounts_and_rates, refuse_combinations
 from bayespk_xl.cells.records.dose_routes import settle_routes, skip_other_routes
 from bayespk_xl.cells.records.dose_words import DOSES
@@ -16,13 +17,7 @@ from bayespk_xl.cells.records.infusion_ends import ENDING, read_durations, with_
 from bayespk_xl.cells.records.infusions import ALTERING, ChartedRow, plain_doses
 from bayespk_xl.cells.records.local_terms import LocalTerms, translate
 from bayespk_xl.cells.records.names import Match, medication, names_of
-from bayespk_xl.cells.records.other_columns import (
-    infer_names,
-    infer_roles,
-    refuse_named_elsewhere,
-    refuse_telling,
-    skip_voided,
-)
+from bayespk_xl.cells.records.other_columns import infer_names, infer_roles, skip_voided
 from bayespk_xl.cells.records.repeats import REPEAT_COLUMNS, read_repeats
 from bayespk_xl.cells.records.statuses import ESSENTIALS, GIVING, join_lines, skip_not_given
 from bayespk_xl.cells.tables.columns import Column

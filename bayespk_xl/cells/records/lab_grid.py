@@ -14,17 +14,19 @@ from bayespk_xl.cells.tables.headers import Vocabulary, layout
 from bayespk_xl.cells.tables.table import NOTHING, TITLE_ROWS
 from bayespk_xl.cells.values.numbers import written
 from bayespk_xl.cells.values.stamps import FIRST_SERIAL, LAST_SERIAL, stamp
+from bayespk_xl.cells.values.words import word
 from bayespk_xl.errors import PKError
 
 _OF_A_TEST = frozenset(("test", "drug", "unit", "level unit", "specimen"))
 """The keys of the columns that may stand before the results."""
+_MARKS = frozenset(("exclude", "confirmed"))
 _YEAR = 366
 
 
 def as_listing(filled: FilledRows, known: Vocabulary, name: str) -> FilledRows:
     """A row for each result, numbered as the row that it stands in. Any other table stays as it is."""
     for top, row in enumerate(filled.rows[:TITLE_ROWS]):
-        if not layout(known, row).headings.keys() <= _OF_A_TEST | IDENTITY_COLUMNS.keys():
+        if not layout(known, row).headings.keys() <= _OF_A_TEST | _MARKS | IDENTITY_COLUMNS.keys():
             break
         samples = _samples(row, known)
         below = (layout(known, each).headings.keys() for each in filled.rows[top:TITLE_ROWS])
@@ -47,7 +49,8 @@ def _samples(row: Sequence[Cell], known: Vocabulary) -> slice | None:
     before, after = [i for i in labelled if i < dated[0]], [i for i in labelled if i > dated[-1]]
     has_tests = keys[0] in _OF_A_TEST or is_blank(row[0]) or (keys[0] is None and len(dated) > 1)
     described = all(
-        keys[i] in _OF_A_TEST - {"test", "drug"} or is_of_ranges(as_text(row[i])) for i in labelled
+        keys[i] in _OF_A_TEST - {"test", "drug"} or is_of_ranges(as_text(row[i])) or word(row[i]) in _MARKS
+        for i in labelled
     )
     if has_tests and described and labelled == before + after:
         return slice(dated[0], after[0] if after else MAX_COLUMNS)
@@ -72,6 +75,7 @@ def _results(filled: FilledRows, samples: slice, name: str) -> Iterator[tuple[in
     """The first row has the dates. Clock times may stand below them, and a further page has its own."""
     heading, dates, times = as_text(filled.rows[0][0]), filled.rows[0][samples], None
     start = _day(dates[0]) or 0
+    marks = [index for index, cell in enumerate(filled.rows[0]) if word(cell) in _MARKS]
     below_dates = True
     for number, short in zip(*filled.part(1), strict=True):
         row = [*short, *[None] * (len(filled.rows[0]) - len(short))]
@@ -85,6 +89,12 @@ def _results(filled: FilledRows, samples: slice, name: str) -> Iterator[tuple[in
         if are_dates and analyte(test, ()).match is not Match.OTHER:
             problem = f"the dates beside {quoted(test)} may head the results below."
             raise PKError(f"{problem} If so, clear that cell; if not, remove the row.", name, number)
+        if results[1:] and any(not is_blank(row[index]) for index in marks):
+            raise PKError(
+                "the mark could be for any of the row's results. Give that one a row of its own.",
+                name,
+                number,
+            )
         if below_dates and not test and results and all(map(_is_clock_time, results)):
             times = cells
         else:

@@ -16,9 +16,8 @@ from bayespk_xl.errors import PKError
 from bayespk_xl.models.library import drug_names
 
 CLOCK_TIME = (
-    "Uhrzeit, Zeit, Zeitpunkt, Datum/Uhrzeit, Datum/Zeit, heure, date/heure, date et heure, tijd, "
-    "tijdstip, datum/tijd, tid, tidpunkt, tidspunkt, klockslag, klokkeslett, dato/tid, hora, fecha/hora, "
-    "fecha y hora, ora, data/ora, data e ora, charttime, event date time, event dt tm"
+    "Uhrzeit, Zeit, Zeitpunkt, heure, tijd, tijdstip, tid, tidpunkt, tidspunkt, klockslag, klokkeslett, "
+    "hora, ora, charttime, event date time, event dt tm"
 )
 DATE = "date, Datum, dato, fecha, data"
 UNIT = (
@@ -26,18 +25,10 @@ UNIT = (
     "enhed, unidad, unidades, unità, unità di misura, UM"
 )
 LISTING_COLUMNS = {
-    "time": "collection time, collected, collected at, collected time, time collected, collect time, "
-    "collection date time, collected date time, date time collected, collection date and time, drawn, "
-    "drawn at, draw time, time drawn, draw date time, sample time, sampling time, sample date time, "
-    "specimen time, specimen collected, specimen date time, taken, time taken, sampled, level time, "
-    "specimen taken, specimen taken time, coll time, coll date time, collect dt tm, Abnahme, Abnahmezeit, "
-    "Abnahmezeitpunkt, Entnahme, Entnahmezeit, Entnahmezeitpunkt, prélevé le, heure de prélèvement, "
-    "afname, afnametijd, afnametijdstip, provtagningstid, prøvetakingstid, prøvetagningstid, "
-    "prøvetidspunkt, prøvetaget, hora de extracción; time, times, date time, date and time, timestamp, "
-    f"{CLOCK_TIME}; hours, hour",
-    "date": "collection date, collected date, date collected, collect date, collected on, draw date, "
-    "date drawn, sample date, specimen date, date taken, coll date, Abnahmedatum, Entnahmedatum, "
-    "date de prélèvement, afnamedatum, provtagningsdatum, prøvedato, fecha de extracción; " + DATE,
+    "time": "collection time, collected, drawn, sample time, taken, time taken, sampled, level time, "
+    "specimen taken, specimen taken time, Abnahme, Entnahme, afname, prøvetidspunkt, prøvetaget; time, "
+    f"times, timestamp, {CLOCK_TIME}; hours, hour",
+    "date": f"collection date, collected on, sample date, date taken, prøvedato; {DATE}",
     "status": "result status; lab status, status, statut, état, estado, stato, Befundstatus",
     "specimen": "specimen type, sample type, specimen source, fluid; specimen, Material, Probenmaterial, "
     "materiaal, échantillon, muestra, tipo de muestra, provmaterial, prøvemateriale",

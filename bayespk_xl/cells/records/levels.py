@@ -10,19 +10,14 @@ from itertools import compress, repeat
 from typing import Any
 
 from bayespk_xl.cells.grid import as_text, filled_rows, quoted
+from bayespk_xl.cells.records.column_doubts import refuse_named_elsewhere, refuse_telling
 from bayespk_xl.cells.records.drug_rows import keep_named, name_reader, named_rows, refuse_doubtful, sole_drug
 from bayespk_xl.cells.records.lab_grid import as_listing
 from bayespk_xl.cells.records.lab_words import vocabulary
 from bayespk_xl.cells.records.level_columns import join_levels, skip_other_results
 from bayespk_xl.cells.records.local_terms import LocalTerms, translate
 from bayespk_xl.cells.records.names import Match, Name, analyte, is_like_any, without_unit
-from bayespk_xl.cells.records.other_columns import (
-    infer_names,
-    infer_roles,
-    refuse_named_elsewhere,
-    refuse_telling,
-    skip_voided,
-)
+from bayespk_xl.cells.records.other_columns import infer_names, infer_roles, skip_voided
 from bayespk_xl.cells.records.reference_ranges import lend_range_units
 from bayespk_xl.cells.records.results import at_one_time, keep_standing, read_mark
 from bayespk_xl.cells.records.unbound_levels import mark_unbound, total_or_unbound, with_unbound

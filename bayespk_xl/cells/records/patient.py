@@ -9,10 +9,10 @@ from zoneinfo import available_timezones
 
 from bayespk_xl.cells.grid import Cell, Value, as_text, quoted
 from bayespk_xl.cells.records.covariates import covariate_columns
-from bayespk_xl.cells.records.treatments import KEY, NO_ROWS, read_days, read_hour, read_treatments
+from bayespk_xl.cells.records.treatments import KEY, NO_ROWS, read_days, read_treatments
 from bayespk_xl.cells.tables.columns import Column, written_column
 from bayespk_xl.cells.tables.table import Table
-from bayespk_xl.cells.values.times import read_date, stamp_seconds
+from bayespk_xl.cells.values.times import hour_of_day, read_date, stamp_seconds
 from bayespk_xl.cells.values.units import COVARIATE_MEASURES
 from bayespk_xl.cells.values.words import meanings, one_of, read_yes_no, word
 from bayespk_xl.dosing.clock import SERIAL_ZERO, Clock
@@ -115,7 +115,7 @@ def read_patient(table: Table, hours: Mapping[str, Column], clock: Clock, used: 
         settings,
         treatments=dialysis.treatments,
         dialysis_days=setting(table, "dialysis days", read_days) or (),
-        dialysis_time=setting(table, "dialysis time", read_hour),
+        dialysis_time=setting(table, "dialysis time", hour_of_day),
         session_hours=dialysis.session_hours,
     )
 

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from itertools import compress
 
 from bayespk_xl.cells.grid import Cell, as_text, is_blank, quoted
+from bayespk_xl.cells.records.column_doubts import refuse_telling
 from bayespk_xl.cells.records.drug_rows import local_names, not_understood
 from bayespk_xl.cells.records.lab_words import state_of
 from bayespk_xl.cells.records.local_terms import LocalTerms, translate
 from bayespk_xl.cells.records.names import Match, Name, is_like_any, specimen_is_blood, without_unit
-from bayespk_xl.cells.records.other_columns import infer_names, infer_roles, refuse_telling, skip_voided
+from bayespk_xl.cells.records.other_columns import infer_names, infer_roles, skip_voided
 from bayespk_xl.cells.records.patient_words import Labels, is_covariate
 from bayespk_xl.cells.records.reference_ranges import lend_range_units
 from bayespk_xl.cells.records.results import at_one_time, keep_standing, read_mark

@@ -10,8 +10,6 @@ from typing import NamedTuple
 from bayespk_xl.cells.grid import Cell, as_text, quoted
 from bayespk_xl.cells.tables.columns import Column, lengths_of_time
 from bayespk_xl.cells.tables.table import Table
-from bayespk_xl.cells.values.numbers import written
-from bayespk_xl.cells.values.times import time_of_day
 from bayespk_xl.cells.values.words import YES_NO, meanings, one_of, word
 from bayespk_xl.dosing.records import Kind, Measurement, Series, Treatment
 from bayespk_xl.errors import PKError
@@ -108,11 +106,3 @@ def read_days(cell: Cell) -> tuple[int, ...]:
     if is_range or not words or not _DAYS.keys() >= {*words}:
         raise PKError(f"the dialysis days {quoted(cell)} are not clear. Name each, as in Mon Wed Fri.")
     return tuple(sorted({day for each in words for day in _DAYS[each]}))
-
-
-def read_hour(cell: Cell) -> float:
-    """A time of day in hours. A whole number up to 23 is that hour."""
-    number = written(cell)
-    if number and number.is_bare and number.value in range(1, 24):
-        return number.value
-    return (time_of_day(cell).seconds or 0) / 3600

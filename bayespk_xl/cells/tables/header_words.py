@@ -34,7 +34,7 @@ _MEANINGS = meanings(
         "numeric": "numeric, num",
     }
 )
-_JOINING = frozenset(word("of and at on MAR eMAR der und de du d et le van en di e y").split())
+_JOINING = frozenset(word("of and at on MAR der und de du d et le van en di e y").split())
 _PART = re.compile("|".join(sorted(_MEANINGS, key=len, reverse=True)))
 
 
@@ -44,10 +44,10 @@ def header_meaning(header: str, least_words: int = 1) -> frozenset[str] | None:
     >>> header_meaning("Data di prelievo") == header_meaning("COLL_DT"), header_meaning("Last dose time")
     (True, None)
     """
-    words = word(header).split()
-    letters = "".join(each for each in words if each not in _JOINING)
-    parts = _PART.findall(letters)
-    if not parts or "".join(parts) != letters or max(len(words), len(parts)) < least_words:
+    words = word(re.sub(r"(?<=[a-zé])(?=[A-Z])", " ", header)).split()
+    telling = [each for each in words if each not in _JOINING]
+    parts = [part for each in telling for part in _PART.findall(each)]
+    if not parts or "".join(parts) != "".join(telling) or max(len(words), len(parts)) < least_words:
         return None
     meaning = {_MEANINGS[each] for each in parts}
     if "collected" in meaning:

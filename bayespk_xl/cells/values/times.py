@@ -6,9 +6,9 @@ import re
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from bayespk_xl.cells.grid import Cell, quoted, read_at
+from bayespk_xl.cells.grid import Cell, as_text, quoted, read_at
 from bayespk_xl.cells.values.durations import to_the_second
-from bayespk_xl.cells.values.numbers import settled, written
+from bayespk_xl.cells.values.numbers import bare_number, settled, written
 from bayespk_xl.cells.values.stamps import ABBREVIATIONS, DAY, FIRST_SERIAL, Stamp, serial_stamp, stamp
 from bayespk_xl.cells.values.units import TIME, is_unit
 from bayespk_xl.dosing.clock import SERIAL_ZERO, Clock
@@ -69,6 +69,21 @@ def time_of_day(cell: Cell, compact: bool = False) -> Stamp:
     if found is None:
         raise PKError(f"the time {quoted(cell)} is not a clear time of day. Enter it as in 08:30.")
     return found
+
+
+def hour_of_day(cell: Cell) -> float:
+    """A number from 1 to 24 is the hour itself.
+
+    >>> [hour_of_day(cell) for cell in ("06:30", 0.25, 7, "0730")]
+    [6.5, 6.0, 7.0, 7.5]
+    """
+    number = bare_number(cell)
+    if number is not None and 1 <= number <= 24 and not as_text(cell).startswith("00"):
+        return number
+    seconds = time_of_day(cell).seconds
+    if seconds is None:
+        raise PKError(f"{quoted(cell)} is not a time of day. Enter one such as 06:00.")
+    return round(seconds / 60) / 60
 
 
 def on_clock(moment: WrittenTime, clock: Clock, name: str) -> float:

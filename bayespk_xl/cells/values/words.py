@@ -1,4 +1,4 @@
-"""Cells that hold a word from a short list: yes or no, a sex, a route."""
+"""Cells that hold a word from a short list, such as yes or no, or a sex."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from bayespk_xl.cells.grid import Cell, as_text, quoted
 from bayespk_xl.cells.values.numbers import tidied
@@ -69,16 +69,6 @@ SEXES = meanings(
     }
 )
 """As the covariate `male`."""
-ROUTES: dict[str, Literal["iv", "oral"]] = meanings(
-    {
-        "iv": "iv, intravenous, intravenously, ivpb, iv piggyback, iv infusion, intravenous infusion, "
-        "infusion, iv push, ivp, iv bolus, bolus, ivi, civi, iv continuous, continuous iv, "
-        "continuous infusion, iv intermittent, central line, picc",
-        "oral": "oral, orally, po, by mouth, per os, enteral, ng, ngt, nasogastric, ng tube, "
-        "per ng tube, peg, per tube, g tube, feeding tube",
-    }
-)
 
 read_yes_no = one_of(YES_NO, "answer", "yes or no")
 read_sex = one_of(SEXES, "sex", "male or female")
-read_route = one_of(ROUTES, "route", '"iv" or "oral"')
