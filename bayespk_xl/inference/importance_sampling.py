@@ -22,13 +22,17 @@ from bayespk_xl.inference import lattice
 from bayespk_xl.inference.lattice import Array
 from bayespk_xl.inference.newton import LogDensity, Mode
 from bayespk_xl.inference.nonlinear_proposal import NonlinearProposal
+from bayespk_xl.inference.prior import Prior
 from bayespk_xl.inference.proposal import (
     MixtureComponent,
     Proposal,
     effective_sample_size,
     fit_mixture,
+    responsibilities,
     split,
+    stacked,
 )
+from bayespk_xl.inference.stratified_proposal import Strata, StratifiedProposal
 from bayespk_xl.inference.transport_proposal import TransportProposal
 
 _TOLERANCE = 0.004
@@ -167,25 +171,31 @@ def importance_sample(
 
 
 def frugal_draws(
-    log_density: LogDensity, modes: list[Mode], df: float, share: float, lenient: bool
+    log_density: LogDensity, modes: list[Mode], prior: Prior, share: float, lenient: bool
 ) -> FirstDraws:
     """As `first_draws`, for a density that costs far more than fitting a proposal does.
 
-    Where one mode holds the mass, they come from a nonlinear proposal that is fitted on few draws. They are
-    fewer if the error counts by a small `share`. If `lenient`, it need only be within the last resort.
+    Each mode, under each component of the prior, is a stratum with a nonlinear proposal that is fitted on few
+    draws. They are fewer if the error counts by a small `share`. If `lenient`, it need only be within the
+    last resort. So too under a mixture prior, whose smaller lattices overstate their error.
     """
-    sampler = _Sampler(log_density, len(modes[0].point), df)
+    sampler = _Sampler(log_density, len(modes[0].point), prior.df)
     components, latest = sampler.pilot(modes)
-    if 1 - max(each.weight for each in components) > _MINOR_MODES:
-        latest = sampler.draw(_allocated(components), sampler.multimodal_size)
-        return FirstDraws(modes, df, components, latest, latest.error / sampler.tolerance, False)
-    tolerance, size = _LAST_RESORT if lenient else sampler.unimodal_tolerance, sampler.size
-    latest = sampler.draw_nonlinear(latest, size // 8)
+    major = _allocated([each for each in components if each.weight > _MINOR_MODES])
+    parts = [each.weight / (1 + bool(prior.wide_share)) for each in major] * (1 + bool(prior.wide_share))
+
+    def strata(points: Array) -> Array:
+        of_modes, wide = responsibilities(*stacked(major), points), prior.chance_of_wide(points)
+        return np.vstack([of_modes * (1 - wide), of_modes * wide]) if prior.wide_share else of_modes
+
+    tolerance = _LAST_RESORT if lenient or prior.wide_share else sampler.unimodal_tolerance
+    size = sampler.size
+    latest = sampler.draw_stratified(latest, strata, parts, size // 8)
     for draws in (*[size // 4] * (0 < share < 1 / 4), size, size, 2 * size):
-        latest = sampler.draw_nonlinear(latest, draws)
+        latest = sampler.draw_stratified(latest, strata, parts, draws)
         if latest.error * share <= tolerance:
             break
-    return FirstDraws(modes, df, components, latest, latest.error / tolerance, False)
+    return FirstDraws(modes, prior.df, components, latest, latest.error / tolerance, False)
 
 
 class _Sampler:
@@ -208,8 +218,19 @@ class _Sampler:
         return _Round(self._log_density, Proposal(components, size, self._df, inflation))
 
     def draw_nonlinear(self, latest: _Round, size: int) -> _Round:
-        proposal = NonlinearProposal(*latest.truncated(), size, self._df, self._inflation, self._effects <= 6)
-        return _Round(self._log_density, proposal)
+        return _Round(self._log_density, self._nonlinear(latest, size))
+
+    def draw_stratified(self, latest: _Round, strata: Strata, parts: list[float], size: int) -> _Round:
+        """`parts` holds each stratum's share of the draws."""
+        proposals = [
+            self._nonlinear(latest, max(round(part * size), 256), shares)
+            for part, shares in zip(parts, strata(latest.points), strict=True)
+        ]
+        return _Round(self._log_density, StratifiedProposal(proposals, strata))
+
+    def _nonlinear(self, latest: _Round, size: int, shares: Array | float = 1.0) -> Proposal:
+        points, weights = latest.truncated(shares)
+        return NonlinearProposal(points, weights, size, self._df, self._inflation, self._effects <= 6)
 
     def pilot(self, modes: list[Mode]) -> tuple[list[MixtureComponent], _Round]:
         """Laplace's approximation at each mode that matters, corrected by a pilot sample; and that sample."""
@@ -314,10 +335,10 @@ class _Round:
         parts = (sums[:-1] - sums[:-1].sum(axis=1, keepdims=True) * sums[-1]).reshape(3, -1)
         return math.sqrt((parts * parts).sum(axis=1).dot(_STATISTIC_WEIGHTS) / len(points) * 4 / 3)
 
-    def truncated(self) -> tuple[Array, Array]:
+    def truncated(self, shares: Array | float) -> tuple[Array, Array]:
         """Few enough points to fit a term for each pair of effects, with the largest weights cut down."""
         every = 2 ** int(math.log2(1 + self.points.size * len(self.points) / 2**21))
-        weights = self.weights[::every]
+        weights = (self.weights * shares)[::every]
         weights = np.minimum(weights, np.partition(weights, -10)[-10]) + 1e-300
         return self.points[:, ::every], weights / weights.sum()
 

@@ -90,7 +90,7 @@ def fit_mixture(
         members = (
             weights[None]
             if len(shares) == 1
-            else _responsibilities(shares, means, covariances, points) * weights
+            else responsibilities(shares, means, covariances, points) * weights
         )
         shares = members.sum(axis=1)
         if shares.min() <= 1e-7:
@@ -128,7 +128,7 @@ def split(components: list[MixtureComponent], count: int) -> list[MixtureCompone
     return components
 
 
-def _responsibilities(weights: Array, means: Array, covariances: Array, points: Array) -> Array:
+def responsibilities(weights: Array, means: Array, covariances: Array, points: Array) -> Array:
     """The E step: the probability that each point belongs to each component."""
     inverses = np.linalg.inv(np.linalg.cholesky(covariances))
     log_constants = np.log(np.einsum("kii->ki", inverses)).sum(axis=1) + np.log(weights)

@@ -220,7 +220,7 @@ class Fit:
 
     def _frugal_sample(self, modes: list[Mode], share: float) -> Sample:
         density, budget = _RecordingDensity(self), _MOST_DOSES_SOLVED / len(self.case.given)
-        start = frugal_draws(density, modes, self.prior.df, share, lenient=self._is_slow)
+        start = frugal_draws(density, modes, self.prior, share, lenient=self._is_slow)
         return density.simulated(importance_sample(density, start, lambda: modes, share, budget))
 
     def _log_density(self, points: Array) -> Array:
