@@ -204,7 +204,7 @@ class _LegSolver:
                     else:
                         held, stepper = amounts, self._stepper(leg.segment, copies, True)
                         amounts[-1] += absorbed
-                        controller.restart("oral")
+                        controller.restart("oral", 1 / np.max(ka))
                 unseen = seen - (end.max() if isinstance(end, np.ndarray) else end)
                 for begin, finish, step in controller.steps(stepper, held, leg.infusion, start, end, unseen):
                     yield TimedStep(begin, finish, leg.segment, step)

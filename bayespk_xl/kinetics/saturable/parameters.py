@@ -39,13 +39,14 @@ def of_draws(parameters: Parameters, draws: Indices) -> Parameters:
 
 
 def batches(segments: Sequence[Parameters], draws: Indices, most: int) -> list[Indices]:
-    """Draws with a like Vmax / (Km V1) go together, since the fast ones need shorter steps."""
+    """Draws with like rate constants go together, since the fast ones need shorter steps."""
     if len(draws) <= most:
         return [draws] if len(draws) else []
     speeds = np.ones(len(draws))
     for given in (segments[0], segments[-1]):
-        vmax, half_amount, _ = scales(of_draws(given, draws))
-        speeds *= vmax / half_amount
+        own = of_draws(given, draws)
+        (vmax, half_amount, _), rates = scales(own), Rates.of(own, False)
+        speeds *= vmax / half_amount + sum(rates.back, rates.leaving)
     ranks = np.nan_to_num(20 * np.log(speeds), posinf=0, neginf=0).astype(np.int16)  # rounding moves none
     return np.array_split(draws[ranks.argsort(kind="stable")], math.ceil(len(draws) / most))
 

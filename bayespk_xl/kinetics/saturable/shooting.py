@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayespk_xl.kinetics.inputs import Array, DoseEvent, Parameters
+from bayespk_xl.kinetics.linear import DISPOSITION, LinearSimulator
 from bayespk_xl.kinetics.saturable.integrator import Integrator
 from bayespk_xl.kinetics.saturable.parameters import of_draws
 
@@ -63,15 +64,24 @@ def periodic_amounts(
     settling = np.flatnonzero((level < np.inf) & (level > 0))
     if len(settling):
         own, infused = of_draws(parameters, settling), (level * volumes)[:, settling]
+        cleared = (rate / level)[settling]
+        amounts[: len(volumes), settling] = _if_linear(own, cleared, doses, cycle.end)[: len(volumes)]
         amounts[:, settling] = _by_newton(cycle, own, amounts[:, settling], infused, rate[settling] * period)
     return amounts, level == np.inf
+
+
+def _if_linear(parameters: Parameters, clearance: Array, doses: Sequence[DoseEvent], end: float) -> Array:
+    """The periodic amounts just before a time, under a constant clearance."""
+    latest = [d._replace(time=d.time + (math.ceil((end - d.time) / d.every) - 1) * d.every) for d in doses]
+    linear = {name: np.atleast_2d(parameters[name]) for name in (*DISPOSITION, "f") if name in parameters}
+    return LinearSimulator(sorted(latest), (), [end]).advance(linear | {"cl": clearance[None]})[1]
 
 
 def _by_newton(
     cycle: Integrator, parameters: Parameters, amounts: Array, infused: Array, given: Array
 ) -> Array:
-    """The gut in `amounts` has settled already. `given` is what a cycle takes in, and `infused` is what the
-    body would hold if that came evenly.
+    """`amounts` is a first guess, whose gut has settled. `given` is what a cycle takes in, and `infused` is
+    what the body would hold if that came evenly.
 
     Long steps give the first iterates and the Jacobian, and short ones correct the result. All draws go
     on until the end, so that they can be differenced.
@@ -80,8 +90,7 @@ def _by_newton(
     # The cycle passes through the infusion's level, and strays from it by no more than its doses can explain.
     swing = 2 * given * infused / infused[0]
     lowest, highest = np.maximum(infused - swing, 0.0), infused + swing
-    decay = np.minimum(given / infused.sum(0), 50.0)
-    body[:] = infused * (decay / np.expm1(decay))
+    np.fmin(np.fmax(body, lowest), highest, out=body)
     tolerance_factor, moved = _ROUGH, math.inf
     for rounds in range(_MOST_ROUNDS):
         scale, slow = body + 1e-4 * swing, rounds >= _MOST_ROUNDS / 2

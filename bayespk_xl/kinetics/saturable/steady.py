@@ -28,8 +28,9 @@ from bayespk_xl.kinetics.saturable.shooting import (
 )
 from bayespk_xl.kinetics.saturable.steps import Rates
 
-_BATCH = 2048
+_BATCH = 4096
 """So many draws, and their copies for Newton's method, stay in the processor's cache."""
+_FEWEST_FOR_GRID = 2048
 _SPACING = 0.25
 """Of the grid, in logs."""
 
@@ -97,7 +98,7 @@ class SaturableSteadyState:
     def _table(self) -> _Table | None:
         """None if it would save little."""
         given = self._parameters
-        if len(self._level) <= _BATCH or not Rates.of(given, self._regimen.oral).are_shared:
+        if len(self._level) <= _FEWEST_FOR_GRID or not Rates.of(given, self._regimen.oral).are_shared:
             return None
         speeds = given["vmax"] / (given["km"] * given["v1"])
         grid = InterpolationGrid(np.log(np.broadcast_arrays(speeds, self._level / given["km"])) / _SPACING)

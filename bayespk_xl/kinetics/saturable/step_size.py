@@ -46,8 +46,9 @@ class StepSizeController:
         self._after: dict[str, float] = {}
         self._event: str | None = None
 
-    def restart(self, event: str) -> None:
-        self._event, self._hours = event, self._after.get(event, _FIRST_HOURS)
+    def restart(self, event: str, time_constant: float = math.inf) -> None:
+        """`time_constant` is that of a transient which the event starts."""
+        self._event, self._hours = event, self._after.get(event, min(_FIRST_HOURS, time_constant))
 
     def steps(
         self,

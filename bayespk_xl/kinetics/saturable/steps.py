@@ -50,6 +50,11 @@ class Rates(NamedTuple):
         """Whether all draws have the same."""
         return not any(isinstance(rate, np.ndarray) for rate in (self.cleared, *self.outward, *self.back))
 
+    @property
+    def leaving(self) -> Any:
+        """From the central compartment, by all ways together."""
+        return sum(self.outward, self.cleared)
+
     def flows(self, amounts: Array) -> Array:
         """M y."""
         flows = np.empty_like(amounts)
@@ -116,31 +121,29 @@ class Stepper:
         """One step of 1 / ka, the mean absorption time, at whose end an oral dose D enters as a bolus.
 
         Once the gut would have emptied, the amounts are right to `absorption_error`. Under linear kinetics
-        the delay is all it takes. Saturable elimination starts sooner than a bolus has it, and takes
+        the delay is all it takes, with M² D / 2ka² for the spread of the times of absorption. Saturable
+        elimination starts sooner than a bolus has it, and takes
 
             (Vmax K / ka) (D / (B B₀) − ln(B / B₀) / B)    more,    with B₀ = K + a and B = B₀ + D
         """
         factor = self._drift.factors(np.array(start)) if self._drift else 1.0
-        before = self._half_amount + amounts[0]
-        ends = self._rates.flows(amounts)
-        rise = dose / before
+        before, flows = self._half_amount + amounts[0], self._rates.flows
+        ends, bolus = flows(amounts), np.zeros_like(amounts)
+        bolus[0], rise = dose, dose / before
         ends[0] += infusion - factor * (
             self._vmax * amounts[0] / before + self._capacity * (rise - np.log1p(rise)) / (before + dose)
         )
-        ends *= 1 / ka
-        ends += amounts
-        ends[0] += dose
-        return Step(ends, np.zeros(1), _LEVEL, amounts[:1])
+        ends += flows(ends + flows(bolus)) * (0.5 / ka)
+        return Step(amounts + bolus + ends * (1 / ka), np.zeros(1), _LEVEL, amounts[:1])
 
     def absorption_error(self, amounts: Array, start: float, ka: float) -> float:
-        """That of `sudden_absorption`: (k / ka)² / 2 for all that leaves the central compartment at a rate k,
-        as a root mean square."""
+        """That of `sudden_absorption`, as a mean over the draws. It is of second order in the saturable
+        rate over ka, and of third order in the linear ones."""
         factor = self._drift.factors(np.array(start)) if self._drift else 1.0
-        rates = self._rates
-        leaving = sum(rates.outward, rates.cleared) + factor * self._capacity / np.square(
-            self._half_amount + amounts[0]
-        )
-        return float(np.sqrt(np.square(np.square(leaving)).mean())) / (2 * ka * ka)
+        leaving = self._rates.leaving
+        saturable = factor * self._capacity / np.square(self._half_amount + amounts[0])
+        linear = leaving * np.square(sum(self._rates.back, leaving)) / (3 * ka)
+        return float((saturable * (saturable / 2 + leaving) + linear).mean()) / (ka * ka)
 
     def memory_hours(self, central: Array) -> Array:
         """The sum of the time constants, linearised at a central amount. No error outlasts it by much."""
