@@ -53,7 +53,7 @@ class FilteredSample(SimulatedSample):
     """For each measurement, the mean and variance of its log prediction given the others, in the linearised
     model. That is Laplace's leave-one-out (Vehtari and others, J Mach Learn Res 2016)."""
 
-    def denser(self, log_density: LogDensity) -> None:
+    def denser(self, log_density: LogDensity, most: float = math.inf) -> None:
         return None
 
     def independent_normal(self, index: int) -> Array:

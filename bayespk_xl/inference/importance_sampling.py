@@ -70,11 +70,11 @@ class Sample:
     """Of its draws among all those of the proposal."""
     _stride: int = 1
 
-    def denser(self, log_density: LogDensity) -> Sample | None:
+    def denser(self, log_density: LogDensity, most: float = math.inf) -> Sample | None:
         """The same posterior from several times the draws, or None if that would be too many."""
         size = sum(self._proposal.sizes)
-        factor = 8 if size <= 4 * _SIZE else 4
-        if self._stride > 1 or factor * size > min(_MOST_DRAWS, _MOST_NUMBERS // len(self.points)):
+        factor = 8 if size <= min(4 * _SIZE, most / 8) else 4
+        if self._stride > 1 or factor * size > min(most, _MOST_DRAWS, _MOST_NUMBERS // len(self.points)):
             return None
         return _Round(log_density, self._proposal.enlarged(factor)).sample(self.relative_error / factor)
 

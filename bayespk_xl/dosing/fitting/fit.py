@@ -42,6 +42,7 @@ _SHARED = {"case", "model", "subject", "levels", "prior", "course", "likelihood"
 _MOST_JOINT_OCCASIONS, _MOST_JOINT_DOSES = 5, 28
 _MOST_QUICK_DOSES = 50
 """Of a saturable drug."""
+_MOST_SATURABLE_DRAWS = 70_000
 _MOST_DOSES_SOLVED = 2e7
 """Saturable doses times draws, over all rounds of adaptation. They take about ten seconds."""
 _KEPT_STATES = 8
@@ -134,11 +135,12 @@ class Fit:
 
     def denser(self) -> Fit | None:
         """This fit with more draws, if there can be more. Saturable draws cost far more than others."""
-        if "vmax" in self.model.equations and (self._is_slow or len(self.sample.weights) > 20_000):
+        if self._is_slow:
             return None
+        most = _MOST_SATURABLE_DRAWS if "vmax" in self.model.equations else math.inf
         recording = _RecordingDensity(self) if self._is_costly else None
         with np.errstate(all="ignore"):
-            more = self.sample.denser(recording or self._log_density)
+            more = self.sample.denser(recording or self._log_density, most)
         return self._with(recording.simulated(more) if recording else more) if more else None
 
     def rough(self) -> Fit:
