@@ -1,0 +1,39 @@
+"""The sampler for costly densities, on posteriors that are normal mixtures in closed form."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from bayespk_xl.inference.importance_sampling import frugal_draws, importance_sample
+from bayespk_xl.inference.map_search import multistart_search
+from bayespk_xl.inference.prior import Prior
+
+EFFECTS, NOISE = 6, 0.4
+
+
+@pytest.mark.parametrize("wide_share", [0, 0.25])
+@pytest.mark.parametrize("readings", [[1.5], [-2.0, 1.5]], ids=["one mode", "two modes"])
+def test_few_draws_give_the_evidence_and_the_tails_of_every_mode_and_prior_component(wide_share, readings):
+    """The first effect is measured, with one of some readings."""
+    prior = Prior(EFFECTS, wide_share=wide_share, wide_factor=2.0)
+
+    def log_density(points):
+        fits = [norm.logpdf(reading, points[0], NOISE) for reading in readings]
+        return prior.log_density(points) + np.logaddexp.reduce(fits)
+
+    modes = multistart_search(log_density, EFFECTS)
+    sample = importance_sample(log_density, frugal_draws(log_density, modes, prior, 1, False), lambda: modes)
+
+    masses, means, variances = np.transpose(
+        [
+            (share * norm.pdf(y, 0, np.hypot(sd, NOISE)), y * sd**2 / (sd**2 + NOISE**2), sd**2)
+            for (share, sd), y in product([(1 - wide_share, 1), (wide_share, 2)], readings)
+        ]
+    )
+    assert len(sample.weights) < 50_000
+    assert sample.log_marginal_likelihood == pytest.approx(np.log(masses.sum()), abs=3e-3)
+    assert sample.points[0].dot(sample.weights) == pytest.approx(np.average(means, weights=masses), abs=5e-3)
+    unmeasured = np.square(sample.points[1:]).dot(sample.weights)
+    assert unmeasured == pytest.approx(np.average(variances, weights=masses), rel=0.01)
