@@ -71,20 +71,21 @@ def filtered_sample(
     """
     size = max(prior.between, 1)
     first = MixtureComponent(1.0, mode.point[:size], mode.covariance[:size, :size])
+    pilot = model._replace(stages=[stage._replace(advance=stage.trial) for stage in model.stages])
     latest = _Round(
-        model, prior, Proposal([first], _PILOT_NODES, _DF, 1.3), mode.point, 0.0, _PILOT_PARTICLES
+        pilot, prior, Proposal([first], _PILOT_NODES, _DF, 1.3), mode.point, 0.0, _PILOT_PARTICLES
     )
     for _ in range(_MOST_PILOTS):
         is_cheap = latest.particles_for(_LOG_VARIANCE) == _FEWEST_PARTICLES
         if latest.efficiency > _GOOD_EFFICIENCY * (1 if is_cheap else 2):
             break
-        latest = latest.refitted(_PILOT_NODES, min(latest.particles_for(4 * _LOG_VARIANCE), 16))
+        latest = latest.refitted(pilot, _PILOT_NODES, min(latest.particles_for(4 * _LOG_VARIANCE), 16))
     nodes = _NODES if share > 0.5 else _NODES // 4
     for attempt in range(3):
         particles = latest.particles_for(_LOG_VARIANCE)
         while nodes * min(particles, KEPT_PARTICLES) * len(mode.point) > _MOST_NUMBERS:
             nodes //= 2
-        latest = latest.refitted(nodes, particles)
+        latest = latest.refitted(model, nodes, particles)
         error = latest.error * max(share, 0.2) / _TOLERANCE
         if error <= 1 or (attempt and not _LAST_RESORT < error < 10):  # near enough, or hopeless
             break
@@ -166,7 +167,7 @@ class _Round:
             return 1.0
         return effective_sample_size(self._weights) ** -0.5
 
-    def refitted(self, nodes: int, particles: int) -> _Round:
+    def refitted(self, model: StateSpaceModel, nodes: int, particles: int) -> _Round:
         paths, linear, of_nodes = self._paths, self._linear, _tempered(self._smoothed[0])
         weights = (of_nodes[:, None] * paths.weights).ravel()
         point, centre = _mean(paths.effects, weights), _mean(log_predictions(paths.predicted), weights)
@@ -174,7 +175,7 @@ class _Round:
         bias = self._bias + centre - linear.sites.centre - expected
         inflation = _INFLATION if self.error < 1 else _WIDE_INFLATION
         proposal = NonlinearProposal(linear.between, of_nodes + 1e-300, nodes, _DF, inflation)
-        return _Round(self._model, self._prior, proposal, point[:, 0], bias, particles)
+        return _Round(model, self._prior, proposal, point[:, 0], bias, particles)
 
     def sample(self, state_times: Sequence[float]) -> FilteredSample:
         paths = self._paths

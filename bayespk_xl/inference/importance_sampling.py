@@ -171,16 +171,22 @@ def importance_sample(
 
 
 def frugal_draws(
-    log_density: LogDensity, modes: list[Mode], prior: Prior, share: float, lenient: bool
+    log_density: LogDensity,
+    approximate: LogDensity,
+    modes: list[Mode],
+    prior: Prior,
+    share: float,
+    lenient: bool,
 ) -> FirstDraws:
     """As `first_draws`, for a density that costs far more than fitting a proposal does.
 
     Each mode, under each component of the prior, is a stratum with a nonlinear proposal that is fitted on few
-    draws. They are fewer if the error counts by a small `share`. If `lenient`, it need only be within the
-    last resort. So too under a mixture prior, whose smaller lattices overstate their error.
+    draws of an `approximate` density. The draws are fewer if the error counts by a small `share`. If
+    `lenient`, it need only be within the last resort. So too under a mixture prior, whose smaller lattices
+    overstate their error.
     """
-    sampler = _Sampler(log_density, len(modes[0].point), prior.df)
-    components, latest = sampler.pilot(modes)
+    sampler, pilot = (_Sampler(each, len(modes[0].point), prior.df) for each in (log_density, approximate))
+    components, latest = pilot.pilot(modes)
     major = _allocated([each for each in components if each.weight > _MINOR_MODES])
     parts = [each.weight / (1 + bool(prior.wide_share)) for each in major] * (1 + bool(prior.wide_share))
 
@@ -190,7 +196,7 @@ def frugal_draws(
 
     tolerance = _LAST_RESORT if lenient or prior.wide_share else sampler.unimodal_tolerance
     size = sampler.size
-    latest = sampler.draw_stratified(latest, strata, parts, size // 8)
+    latest = pilot.draw_stratified(latest, strata, parts, size // 8)
     for draws in (*[size // 4] * (0 < share < 1 / 4), size, size, 2 * size):
         latest = sampler.draw_stratified(latest, strata, parts, draws)
         if latest.error * share <= tolerance:

@@ -43,13 +43,19 @@ def best_start(log_density: LogDensity, effects: int) -> Array:
     return scan[:, log_density(scan).argmax()]
 
 
-def multistart_search(log_density: LogDensity, effects: int, nonsmooth: Sequence[int] = ()) -> list[Mode]:
+def multistart_search(
+    log_density: LogDensity,
+    effects: int,
+    nonsmooth: Sequence[int] = (),
+    approximate: LogDensity | None = None,
+) -> list[Mode]:
     """The distinct modes uphill from well-separated starts, highest first.
 
-    Along a `nonsmooth` effect, such as a lag, kinks can part modes that lie close together.
+    Along a `nonsmooth` effect, such as a lag, kinks can part modes that lie close together. The scan for
+    starts takes an `approximate` density, if there is one.
     """
     scan = _scan(effects, 512, 1.8)
-    values = log_density(scan)
+    values = (approximate or log_density)(scan)
     starts = [scan[:, 0]]
     for _ in range(10 if effects <= 6 else 3 if effects <= 16 else 1):
         best = scan[:, values.argmax()]

@@ -42,6 +42,8 @@ class Stage(NamedTuple):
     measurements: slice
     advance: Callable[[Array, Array, Array | None], tuple[Array, Array]]
     """From θ, those rows and the state before it, to its predictions and the state after it."""
+    trial: Callable[[Array, Array, Array | None], tuple[Array, Array]]
+    """The same, or a cheaper approximation, for what only shapes a proposal."""
 
 
 class StateSpaceModel(NamedTuple):
@@ -192,7 +194,7 @@ class LinearisedModel:
         direction = np.linalg.eigh(slopes.T.dot(curvature * slopes))[1][:, -1]
         along, step = np.einsum("i,in->n", direction, scores), scale.dot(direction)[:, None]
         window[-len(scores) :] -= step * along
-        trial = log_predictions(stage.advance(between, window[-len(stage.effects) :], state)[0])
+        trial = log_predictions(stage.trial(between, window[-len(stage.effects) :], state)[0])
         missed = np.clip(trial - self.sites.centre[rows] - self._offsets(stage, window), -1, 1)
         moved = along - np.einsum("i,in->n", (curvature * slopes).dot(direction), missed)
         window[-len(scores) :] += step * moved

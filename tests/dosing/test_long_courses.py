@@ -67,7 +67,7 @@ def test_resuming_gives_the_levels_and_areas_of_the_whole_history(seed):
 
     state, predicted = None, []
     between, within = np.split(draws.points, [len(fit.subject.effects)])
-    for stage in stages(fit.subject, fit.course.segments):
+    for stage in stages(fit.subject, fit.subject, fit.course.segments):
         levels, state = stage.advance(between, within[stage.effects], state)
         predicted.append(levels)
     assert np.vstack(predicted) == pytest.approx(fit.predictions(draws), **close)

@@ -24,7 +24,8 @@ def test_few_draws_give_the_evidence_and_the_tails_of_every_mode_and_prior_compo
         return prior.log_density(points) + np.logaddexp.reduce(fits)
 
     modes = multistart_search(log_density, EFFECTS)
-    sample = importance_sample(log_density, frugal_draws(log_density, modes, prior, 1, False), lambda: modes)
+    first = frugal_draws(log_density, lambda points: 1.05 * log_density(points), modes, prior, 1, False)
+    sample = importance_sample(log_density, first, lambda: modes)
 
     masses, means, variances = np.transpose(
         [

@@ -53,5 +53,4 @@ def typical_patient(fit: Fit) -> Draws:
 
 def ratios_to_typical(fit: Fit) -> Array:
     """Each fitted level over the prediction for the typical patient."""
-    typical = fit.predictions(typical_patient(fit))
-    return (np.fmax(fit.likelihood.values, SMALLEST) / np.fmax(typical, SMALLEST))[:, 0]
+    return (np.fmax(fit.likelihood.values, SMALLEST) / np.fmax(fit.typical_levels, SMALLEST))[:, 0]

@@ -38,7 +38,18 @@ from bayespk_xl.models.model import Model
 
 _SIDES = {"": 0, "<": -1, ">": 1}
 _DISPOSITION = {"cl", "v1", "q", "v2", "vmax", "km"}
-_SHARED = {"case", "model", "subject", "levels", "prior", "course", "likelihood", "typical", "_failure"}
+_SHARED = {
+    "case",
+    "model",
+    "subject",
+    "levels",
+    "prior",
+    "course",
+    "likelihood",
+    "typical",
+    "typical_levels",
+    "_failure",
+}
 _MOST_JOINT_OCCASIONS, _MOST_JOINT_DOSES = 5, 28
 _MOST_QUICK_DOSES = 50
 """Of a saturable drug."""
@@ -87,6 +98,11 @@ class Fit:
     def typical(self) -> Draws:
         """The patient whose effects are all zero."""
         return Draws(self.subject, np.zeros((self.subject.dimensions, 1)))
+
+    @cached_property
+    def typical_levels(self) -> Array:
+        """That patient's `predictions`."""
+        return self.typical.fitted_levels(self.course)
 
     @property
     def is_filtered(self) -> bool:
@@ -200,9 +216,8 @@ class Fit:
     def _sample(self, share: float) -> Sample:
         """With a second compartment, a tiny V1 that empties into it before each level can fit too."""
         if self.is_filtered:
-            model = StateSpaceModel(
-                stages(self.subject, self.course.segments), self._predicted_at, self.likelihood
-            )
+            own = stages(self.subject, self._approximate.subject, self.course.segments)
+            model = StateSpaceModel(own, self._approximate._predicted_at, self.likelihood)
             ends = stage_ends(self.subject, self.course.segments)[-_KEPT_STATES:]
             return filtered_sample(model, self.prior, self._rough_mode, ends, share)
         modes, effects = self._all_modes if self._is_costly else self._modes, self.subject.effects
@@ -221,8 +236,9 @@ class Fit:
         return importance_sample(self._log_density, start, lambda: self._all_modes, share)
 
     def _frugal_sample(self, modes: list[Mode], share: float) -> Sample:
-        density, budget = _RecordingDensity(self), _MOST_DOSES_SOLVED / len(self.case.given)
-        start = frugal_draws(density, modes, self.prior, share, lenient=self._is_slow)
+        approximate, budget = self._approximate, _MOST_DOSES_SOLVED / len(self.case.given)
+        density = _RecordingDensity(approximate if 0 < share <= _ROUGH_SHARE else self)
+        start = frugal_draws(density, approximate._log_density, modes, self.prior, share, self._is_slow)
         return density.simulated(importance_sample(density, start, lambda: modes, share, budget))
 
     def _log_density(self, points: Array) -> Array:
@@ -265,12 +281,23 @@ class Fit:
 
     @cached_property
     def _all_modes(self) -> list[Mode]:
+        approximate, size = self._approximate, self.subject.dimensions
         with np.errstate(all="ignore"):
             if self._has_one_start:
-                start = best_start(self._log_density, self.subject.dimensions)
-                return [self._gauss_newton_mode(start, 0.03, 20)]
+                return [approximate._gauss_newton_mode(best_start(approximate._log_density, size), 0.03, 20)]
             lag = [place for place, name in enumerate(self.subject.effects) if name == "lag"]
-            return _possible(multistart_search(self._log_density, self.subject.dimensions, lag))
+            return _possible(multistart_search(self._log_density, size, lag, approximate._log_density))
+
+    @property
+    def _approximate(self) -> Fit:
+        """For starts and proposals, where the kinetics need not be solved exactly."""
+        if not self._is_costly:
+            return self
+        fit, subject = object.__new__(Fit), self.subject.approximate()
+        times = [level.time for level in self.levels]
+        course = Simulator(subject, self.case.given, times, segments=self.course.segments)
+        vars(fit).update(self.without_draws(), subject=subject, course=course)
+        return fit
 
     @property
     def _is_costly(self) -> bool:
@@ -288,7 +315,7 @@ class Fit:
 
     @cached_property
     def _rough_mode(self) -> Mode:
-        return self._gauss_newton_mode(np.zeros(self.subject.dimensions), 0.2, 4)
+        return self._approximate._gauss_newton_mode(np.zeros(self.subject.dimensions), 0.2, 4)
 
     def _gauss_newton_mode(self, start: Array, tolerance: float, most_steps: int) -> Mode:
         with np.errstate(all="ignore"):

@@ -58,7 +58,8 @@ class Simulator:
         self._changes, self._typical, self.occasions = segments
         solver: Solver
         if "vmax" in subject.structural:
-            solver, most = saturable.SaturableSimulator, _MOST_NUMBERS
+            solver = partial(saturable.SaturableSimulator, tolerance_factor=subject.tolerance_factor)
+            most = _MOST_NUMBERS
         else:
             solver, most = partial(LinearSimulator, smooth=subject.smooth_changes(segments)), _CACHED_DRAWS
         self._kinetics = (

@@ -27,7 +27,7 @@ def stage_ends(subject: Subject, segments: Segments) -> list[float]:
     return sorted({possible[bisect_left(possible, time)] for time in times})
 
 
-def stages(subject: Subject, segments: Segments) -> list[Stage]:
+def stages(subject: Subject, approximate: Subject, segments: Segments) -> list[Stage]:
     """`segments` are those of the doses given, up to the last level."""
     times, lines = [level.time for level in subject.case.fitted_levels], len(subject.occasion_effects)
     found = []
@@ -35,8 +35,11 @@ def stages(subject: Subject, segments: Segments) -> list[Stage]:
         levels = slice(bisect_right(times, since), bisect_right(times, until))
         course = Simulator(subject, subject.case.given, [*times[levels], until], since, segments)
         first, last = (subject.fitted_occasions.index(course.occasions[end]) for end in (0, -1))
-        advance = partial(_advance, subject, course, first, levels.stop - levels.start)
-        found.append(Stage(range(first * lines, (last + 1) * lines), levels, advance))
+        advance = trial = partial(_advance, subject, course, first, levels.stop - levels.start)
+        if approximate is not subject:
+            course = Simulator(approximate, subject.case.given, [*times[levels], until], since, segments)
+            trial = partial(_advance, approximate, course, first, levels.stop - levels.start)
+        found.append(Stage(range(first * lines, (last + 1) * lines), levels, advance, trial))
     return found
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import lru_cache, partial
 from itertools import compress
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ from bayespk_xl.models.suitability import ineligibility
 
 MAX_EFFECTS = 1024
 MAX_CHANGES = 20_000
+_APPROXIMATE = 30.0
 _LONGEST_LAG = 100
 """In typical lags."""
 _PROBES, _PROBE_WIDENING = 32, 1.5
@@ -53,6 +55,9 @@ class Segments(NamedTuple):
 
 class Subject:
     """Its effects are `effects`, between patients, then `occasion_effects` for each fitted occasion."""
+
+    tolerance_factor = 1.0
+    """On the errors of a numerical solution of its kinetics."""
 
     def __init__(self, case: Case, model: Model) -> None:
         self.case, self.model = case, model
@@ -100,6 +105,12 @@ class Subject:
                 f"model: this history has {self.dimensions} effects with its occasions, and the limit is "
                 f"{MAX_EFFECTS}. Lengthen `occasion hours`, or leave out the oldest doses and levels."
             )
+
+    def approximate(self) -> Subject:
+        """The same, solved in about half the steps. That will do to find a start or to fit a proposal."""
+        subject = copy(self)
+        subject.tolerance_factor = _APPROXIMATE
+        return subject
 
     def typical(self, time: float) -> Values:
         """Covariates and lines with no random effect, at a moment."""

@@ -27,8 +27,8 @@ class BatchSolver:
     """Its outputs, as (times, draws), are central amounts, or else areas under the concentration curve
     from some fixed time. They are infinite for a draw that lacks the steady state it should start in."""
 
-    def __init__(self, doses: Sequence[DoseEvent], changes: Sequence[float]) -> None:
-        self._doses, self._changes = doses, changes
+    def __init__(self, doses: Sequence[DoseEvent], changes: Sequence[float], tolerance_factor: float) -> None:
+        self._doses, self._changes, self._slack = doses, changes, tolerance_factor
         self._repeated = [dose for dose in doses if dose.every]
         self.start = doses[0].time
         if self._repeated:
@@ -61,7 +61,7 @@ class BatchSolver:
             cycles_back = (start - times[:earlier]) // period
             phases = np.minimum(times[:earlier] + cycles_back * period, start)
             phases, rows = np.unique([*phases, start], return_inverse=True)
-            in_cycle = _outputs(cycle, segments, settled, phases, as_area, start)[rows]
+            in_cycle = _outputs(cycle, segments, settled, phases, as_area, start, self._slack)[rows]
             found[:earlier] = in_cycle[:-1] - as_area * (cycles_back[:, None] + 1) * in_cycle[-1]
         found[:, unsettled] = amounts[:, unsettled] = np.inf
         return found, amounts
@@ -82,7 +82,7 @@ class BatchSolver:
         unsettled = np.isinf(amounts[0])
         lag = common_lag(segments)
         integrator = Integrator(self._with_earlier_repeats(segments), self._changes, start, goal, lag)
-        found = _outputs(integrator, segments, amounts, times, as_area, until)
+        found = _outputs(integrator, segments, amounts, times, as_area, until, self._slack)
         found[:, unsettled] = amounts[:, unsettled] = np.inf
         return found
 
@@ -100,11 +100,12 @@ def _outputs(
     times: Array,
     as_area: bool,
     until: float,
+    tolerance_factor: float,
 ) -> Array:
     """Zero for the times before the integrator's start."""
     listed, found = times.tolist(), np.zeros((len(times), amounts.shape[1]))
     so_far = np.zeros(amounts.shape[1])
-    for start, end, segment, step in integrator.steps(segments, amounts, wanted=listed, as_area=as_area):
+    for start, end, segment, step in integrator.steps(segments, amounts, tolerance_factor, listed, as_area):
         volume, own_times = segments[segment]["v1"], differs(start) or differs(end)
         earliest, latest = (np.min(start), np.max(end)) if own_times else (start, end)
         if as_area:  # the mean amount since the step began

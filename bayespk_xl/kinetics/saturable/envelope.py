@@ -63,7 +63,14 @@ def equal_cycles(patterns: Sequence[Hashable]) -> dict[int, Run]:
     return runs
 
 
-def envelope(cycle: Callable[[Array], Array], amounts: Array, most: int, dose: float, has_gut: bool) -> Array:
+def envelope(
+    cycle: Callable[[Array], Array],
+    amounts: Array,
+    most: int,
+    dose: float,
+    has_gut: bool,
+    tolerance_factor: float,
+) -> Array:
     """The amounts after each of one to `most` cycles, as (cycles, compartments, draws).
 
     `cycle` is P, for several copies of the amounts, as (copies, compartments, draws). Any gut has settled.
@@ -106,7 +113,8 @@ def envelope(cycle: Callable[[Array], Array], amounts: Array, most: int, dose: f
         offsets = change + linear(offsets) + curved(offsets, terms)
         offsets[0] += of_early * early + of_later * later
         held = np.abs(amounts[:size] + offsets[0, :size]) + _TRACE * dose
-        if _root_mean_square((np.abs(offsets[0] - offsets[1])[:size] / held).max(axis=0)) > _TOLERANCE:
+        error = _root_mean_square((np.abs(offsets[0] - offsets[1])[:size] / held).max(axis=0))
+        if error > tolerance_factor * _TOLERANCE:
             break
         path.append(offsets[0])
     return np.maximum(amounts + path, 0.0)

@@ -228,7 +228,7 @@ class _LegSolver:
                 done, reach = done + 1, min(2 * reach, _LONGEST_ENVELOPE)
                 continue
             cycle = partial(self._after, cycles[done])
-            path = envelope(cycle, amounts, len(ahead), self._dose, self._has_gut)
+            path = envelope(cycle, amounts, len(ahead), self._dose, self._has_gut, self._slack)
             for place in np.flatnonzero(ahead[: len(path)]).tolist():
                 yield from self.steps(
                     cycles[done + place], (path[place - 1] if place else amounts).copy(), wanted

@@ -44,11 +44,12 @@ class SaturableSimulator:
         changes: Sequence[float],
         times: Sequence[float],
         since: float = -math.inf,
+        tolerance_factor: float = 1.0,
     ) -> None:
         self._doses, self._changes, self._since = list(doses), list(changes), since
         self._times, self._rows = np.unique(np.asarray(times, dtype=float), return_inverse=True)
         if doses:
-            self._solver = BatchSolver(self._doses, self._changes)
+            self._solver = BatchSolver(self._doses, self._changes, tolerance_factor)
 
     def concentrations(self, parameters: Parameters, amounts: Array | None = None) -> Array:
         """In mg/L, as (times, draws). Infinite for a draw that lacks the steady state it should start in."""
