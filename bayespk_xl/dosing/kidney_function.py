@@ -67,11 +67,16 @@ def kidney_injury(case: Case) -> KidneyInjury | None:
 
 def has_risen_since(case: Case, time: float) -> bool:
     """Whether creatinine is up by as much as in kidney injury since a time, however slowly."""
-    results = _readable(case)
-    if not results:
-        return False
-    before = results[max(bisect_left(results, time + 1e-6, key=lambda result: result[0]) - 1, 0)][1]
-    return results[-1][1] >= min(_RATIO * before, before + _RISE)
+    before, latest = creatinine_since(case, time)
+    return latest >= min(_RATIO * before, before + _RISE)
+
+
+def creatinine_since(case: Case, time: float) -> tuple[float, float]:
+    """The result in force at a time, and the latest. With none, they are equal."""
+    results = _readable(case) or [(time, 1.0)]
+    return results[max(bisect_left(results, time + 1e-6, key=lambda result: result[0]) - 1, 0)][1], results[
+        -1
+    ][1]
 
 
 def had_renal_replacement(case: Case) -> bool:

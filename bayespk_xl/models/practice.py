@@ -68,6 +68,7 @@ class Practice:
     round_8_hourly: float
     round_6_hourly: float
     creatinine_hours: float
+    creatinine_creep: float
     first_level_by_dose: float
     first_level_from_hours: float
     first_level_by_hours: float

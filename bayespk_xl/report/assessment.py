@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+
 from bayespk_xl.dosing.choice.attainment import Option
+from bayespk_xl.dosing.choice.confirmed import low_peak
 from bayespk_xl.dosing.choice.filters import has_surplus
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
@@ -10,7 +13,7 @@ from bayespk_xl.dosing.choice.safety import Rule
 from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.first_order import first_order
-from bayespk_xl.dosing.kidney_function import kidney_injury
+from bayespk_xl.dosing.kidney_function import creatinine_since, kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.report.dialysis import status_text
 from bayespk_xl.report.formats import measure_text, regimen_text, spread_text
@@ -33,8 +36,17 @@ def assessment(advised: Recommendation) -> str:
     if case.dialysis.kind != "no":
         dialysis = f"{'After' if case.dialysis.has_stopped else 'On'} {status_text(case)}."
     read = reasons_text((each for each in advised.remarks if each.code == Code.NOMOGRAM), case)
-    injury = "Creatinine shows acute kidney injury." * bool(kidney_injury(case))
-    return " ".join(filter(None, (dialysis, level, read, _exposure(advised), injury)))
+    return " ".join(filter(None, (dialysis, level, read, _exposure(advised), _kidneys(advised))))
+
+
+def _kidneys(advised: Recommendation) -> str:
+    case, policy = advised.case, advised.choice.policy
+    if kidney_injury(case):
+        return "Creatinine shows acute kidney injury."
+    before, latest = creatinine_since(case, case.given[0].time) if case.given else (1, 1)
+    if policy.safety.cleared_by_kidneys and latest >= policy.practice.creatinine_creep * before:
+        return f"Creatinine is up {latest / before - 1:.0%} since the first dose: review any nephrotoxins."
+    return ""
 
 
 def chance_meaning(advised: Recommendation) -> str:
@@ -73,12 +85,18 @@ def _exposure(advised: Recommendation) -> str:
         return "That is too high for a further dose."
     present = choice.present
     if not present:
-        return _course(advised)
+        is_free = choice.safety.latest and not advised.withheld and not advised.transition.is_hold
+        is_single = is_free and len(advised.case.given) == 1 and choice.policy.hold_levels[0] < math.inf
+        return _course(advised) or "That follows a single dose, and lets dosing go on." * bool(is_single)
     targets, (floor, ceiling) = choice.policy.targets_of(present.regimen), choice.policy.trough_range
     lead, model = f"On {regimen_text(present.regimen)}", advised.case.models[0]
     if any(each.code == Code.CONFIRMED for each in advised.remarks):
         by_hand = choice.policy.aims_at_peak and first_order(advised.case) is not None
         return f"{lead} the measured levels are on target{', by first-order decay' * by_hand}."
+    if low_peak(choice.policy):
+        return f"{lead} the measured peak is under its target."
+    if not advised.case.fitted_levels:
+        lead = f"By the population alone, on {regimen_text(present.regimen)}"
     history = dose_history(advised.case)
     held = history.held_after(history.administrations[-1], advised.case.now)
     if held and not advised.withheld and advised.action != Action.HOLD and choice.safety.latest:

@@ -118,8 +118,8 @@ def _waiting(advised: Recommendation) -> str:
         return "Measure daily until it is under {low:level}, which may take over {days:g} days."
     if transition.hold and is_injured:
         return (
-            "Measure daily. Once it is under {low:level}, decide on a single dose with that day's "
-            "creatinine: at most {dose:dose}, and not before {start:time}."
+            "Measure daily. Once it is under {low:level}, decide on a single dose from that day's level and "
+            "creatinine. Today's forecast is {dose:dose}, not before {start:time}."
         )
     if transition.hold:
         once = "Once" if transition.start <= advised.case.now + DAY else "Measure daily, and once"
@@ -185,7 +185,7 @@ def _giving(advised: Recommendation) -> str:
             if option.is_excessive or not kidney_injury(advised.case)
             else then
         )
-        return f"{stop}{lead} one dose of {{dose:dose}} {{start:when}}. {then}"
+        return f"{stop}{lead} one dose of {{dose:dose}} {{start:when}}.{_leave_out(advised)} {then}"
     if transition.infusing and is_continuous(option.regimen) and action != Action.CONTINUE:
         if transition.first:
             return "Give an extra dose of {dose:dose} {start:when}, then run {regimen:regimen}."

@@ -14,7 +14,6 @@ from bayespk_xl.dosing.choice.reasons import Code, Reason
 from bayespk_xl.dosing.choice.recommendation import Recommendation, require_as_of
 from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
-from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY
 from bayespk_xl.report.assessment import assessment, chance_meaning
 from bayespk_xl.report.findings import finding_text
@@ -113,7 +112,7 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     warnings = _warnings(advised)
     remarks = [line for line in lines if line.kind == Kind.REMARK and line.item not in _ELSEWHERE]
     remarks = [line for line in remarks if line.item not in spent_remarks(advised)]
-    if advised.action == Action.HOLD:
+    if advised.action == Action.HOLD or _is_one_at_a_time(advised):
         remarks = [line for line in remarks if line.item not in _NOT_IN_A_HOLD]
     if advised.has_plan and any(each.code == Found.KIDNEY_INJURY for each in warnings):
         remarks = [line for line in remarks if line.item != Code.KIDNEY_INJURY]
@@ -137,13 +136,26 @@ def _warnings(advised: Recommendation) -> list[Finding]:
     return [each for each in findings(advised.choice.posterior) if each.severity == Severity.WARNING]
 
 
+def _is_one_at_a_time(advised: Recommendation) -> bool:
+    return not advised.withheld and bool(advised.transition.undecided)
+
+
+def _is_outranked(advised: Recommendation) -> bool:
+    """Whether the model's chances would contradict what the plan rests on."""
+    option = advised.option
+    return advised.outranks_chances and (
+        option.within < 0.5 if advised.case.fitted_levels else option.above > 0.5
+    )
+
+
 def _expected(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     said = {line.item: line for line in lines}
     if not advised.withheld and advised.choice.policy.targets[0].measure != "AUC24":
         said.pop("next 24 h", None)
-    if not advised.withheld and advised.transition.undecided and kidney_injury(advised.case):
-        del said["predicted"], said["chance"]  # there is no steady state
-    if not advised.withheld and advised.outranks_chances and advised.option.above > 0.5:
+    if _is_one_at_a_time(advised):
+        for item in ("predicted", "chance", Code.MONITORING):  # these are of a standing order
+            said.pop(item, None)
+    elif not advised.withheld and _is_outranked(advised):
         said.pop("chance", None)
         if line := said.get("predicted"):
             said["predicted"] = line._replace(text=f"{line.text} {_OUTRANKED}")

@@ -15,15 +15,16 @@ from bayespk_xl.dosing.kidney_function import had_renal_replacement, results_of
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY, WEEK
 from bayespk_xl.kinetics.inputs import DoseEvent
-from bayespk_xl.models.covariates import COVARIATES, FROM_TREATMENTS, OF_DIALYSIS, Covariate
+from bayespk_xl.models.covariates import COVARIATES, FROM_TREATMENTS, OF_DIALYSIS, Covariate, with_derived
 from bayespk_xl.models.facts import spoken
-from bayespk_xl.models.formulas import cockcroft_gault
+from bayespk_xl.models.formulas import adjusted_weight, cockcroft_gault
 from bayespk_xl.report.dialysis import treatments_text
 from bayespk_xl.report.formats import creatinine_text, dose_text, figure, hours_text, interval_text, listed
 from bayespk_xl.report.templates import Words
 
 _LATEST = 6
 """Runs of doses, and levels, that are listed."""
+_OBESE = 30
 _TREND = 4
 """Creatinines that are listed."""
 _ON_TIME = 0.2
@@ -93,7 +94,11 @@ def _kidney_function(advised: Recommendation) -> Iterator[str]:
     if had_renal_replacement(advised.case):
         return
     if own is not None:
-        yield f"creatinine clearance {own:.0f} mL/min (Cockcroft-Gault, actual weight)"
+        adjusted = own
+        if "height" in known:
+            adjusted *= adjusted_weight(known["male"], known["weight"], known["height"]) / known["weight"]
+        other = f"; {adjusted:.0f} on adjusted weight" * (with_derived(known).get("bmi", 0) >= _OBESE)
+        yield f"creatinine clearance {own:.0f} mL/min (Cockcroft-Gault, actual weight{other})"
     if (used := typical.get("crcl")) is not None and not (own and math.isclose(used, own, rel_tol=0.02)):
         yield f"{'which the model takes as' if own else 'creatinine clearance'} {float(used):.0f} mL/min"
 
@@ -103,6 +108,10 @@ def _covariate(case: Case, name: str, value: float) -> str:
         return words[bool(value)] if words[1:] else words[0].format(figure(value))
     known = COVARIATES.get(name, Covariate(name, flag=any(name in model.defaults for model in case.models)))
     unit, flag = known.unit, known.flag
+    if name == "postnatal_age":
+        return (
+            f"postnatal age {value * DAY:.0f} h" if value < 2 else f"postnatal age {math.floor(value)} days"
+        )
     if flag:
         return f"{'no ' * (not value)}{spoken(name)}"
     return f"{spoken(name)} {figure(value)} {unit.removeprefix('fraction')}".rstrip()

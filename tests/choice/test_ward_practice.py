@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.choice.test_fit_to_sign import booked, dated
-from tests.choice.ward import INJURED, items, records
+from tests.choice.ward import INJURED, case, items, records
 from udfs import PK_DOSE_OPTIONS, PK_HEADLINE, PK_NOTE, PK_PLAN, PK_PLAN_DOSES
 
 HARTFORD = {6: (7.6, 11.0, 13.0), 10: (4.7, 6.8, 8.65), 14: (1.8, 2.6, 4.3)}
@@ -119,4 +119,31 @@ def test_doses_two_days_apart_are_checked_by_a_trough():
         "height": 37,
     }
     note = PK_NOTE(*dated("gentamicin", 56, [(9, 5.5, 0.5)], [(10, 8.8), (55, 0.9)], creatinine=0.85, **baby))
-    assert "every 48 h" in note and booked(note, "Next level") == 9 + 3 * 48
+    assert "every 48 h" in note and booked(note, "Next level") == 9 + 3 * 48 - 2
+
+
+def test_in_kidney_injury_a_trough_over_the_resume_level_holds():
+    model, patient, doses, _ = INJURED
+    levels = [["time", "level (mg/L)"], [45.5, 22]]
+    assert "Give no further dose" in PK_HEADLINE(model, patient, doses, levels)
+
+
+def test_with_steady_kidneys_a_trough_under_the_hold_level_brings_a_cut_and_no_hold():
+    arguments = dated("vancomycin", 59, [(9, 1500, 1.5, 12, 5)], [(56.5, 21)])
+    assert PK_HEADLINE(*arguments).startswith("Change")
+
+
+def test_a_low_peak_raises_the_dose_at_least_in_proportion():
+    arguments = dated("amikacin", 35.5, [(13, 1200, 0.5)], [(14, 30), (35, 1.2)])
+    assert records(PK_DOSE_OPTIONS(*arguments))[0]["dose"] >= 1200 * 35 / 30
+    assert "measured peak is under its target" in PK_NOTE(*arguments)
+
+
+def test_a_creeping_creatinine_is_pointed_out():
+    patient = [
+        ["time", "age", "sex", "weight", "creatinine (mg/dL)", "as of"],
+        [0, 60, "M", 80, 1.0, 70],
+        [68, None, None, None, 1.28, None],
+    ]
+    note = PK_NOTE(*case("vancomycin", patient, [(0, 1000, 1, 12, 6)], [(59.5, 13)]))
+    assert "Creatinine is up 28% since the first dose" in note and "kidney injury" not in note

@@ -77,6 +77,20 @@ def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
     return lambda regimen: regimen.dose > largest or daily(regimen) > most
 
 
+def low_peak(policy: EffectivePolicy) -> Level | None:
+    """The latest peak on the present dose, if that was measured under its target."""
+    peak = _measured(policy, policy.present).peak if policy.present and policy.aims_at_peak else None
+    return peak if peak and not peak.censored and peak.value < policy.targets[0].low else None
+
+
+def peak_shortfall(policy: EffectivePolicy) -> Callable[[Regimen], float]:
+    """How far a regimen would leave a low peak under its target, if peaks go in proportion to the dose."""
+    peak, present = low_peak(policy), policy.present
+    if not (peak and present):
+        return lambda _: 0.0
+    return lambda regimen: max(policy.targets[0].low - peak.value * regimen.dose / present.dose, 0)
+
+
 def has_peak(case: Case, amount: float) -> bool:
     """Whether a level was drawn within a quarter of a day after a dose of that amount."""
     doses = (dose for dose in case.given if dose.amount == amount)

@@ -6,7 +6,7 @@
 3. Each bag of a continuous infusion holds a whole number of dose steps.
 4. With a ceiling on the trough, doses are spaced no further than it needs.
 5. A drug that is changed by steps moves by no more than its step, or than is likely to be enough.
-6. With a peak as the aim, the interval alone is lengthened, if that will do.
+6. With a peak as the aim, the interval is lengthened no more than will do, and the dose kept if it can be.
 7. A trough far above the MIC brings a cut, where less drug is all but sure to be on target.
 
 Short of the last three, the present regimen passes, unless a nomogram by the kidneys rules a drug that
@@ -19,6 +19,7 @@ import math
 from itertools import pairwise
 
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
+from bayespk_xl.dosing.choice.confirmed import low_peak
 from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens
 from bayespk_xl.dosing.choice.steps import by_steps
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
@@ -34,11 +35,16 @@ def filtered(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option
 
 
 def _at_the_same_dose(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
-    if not assessor.policy.aims_at_peak:
+    longer = [
+        each.regimen for each in options if each.within > 0.5 and each.regimen.interval > present.interval
+    ]
+    if not (assessor.policy.aims_at_peak and longer) or low_peak(assessor.policy):
         return options
-    same = [each for each in options if each.regimen.dose == present.dose]
-    will_do = any(each.within > 0.5 and each.regimen.interval > present.interval for each in same)
-    return same if will_do else options
+    interval = min(each.interval for each in longer)
+    near = [each for each in options if each.regimen.interval <= interval]
+    if any((each.dose, each.interval) == (present.dose, interval) for each in longer):
+        return [each for each in near if each.regimen.dose == present.dose]
+    return near
 
 
 def has_surplus(assessor: TargetAttainment, present: Regimen) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from bayespk_xl.dosing.choice.next_level import Purpose
+from bayespk_xl.dosing.choice.next_level import Purpose, waits_for_troughs
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.remarks import needs_early_level
 from bayespk_xl.dosing.choice.transition import Action
@@ -64,7 +64,7 @@ def needed_by(advised: Recommendation, level: float) -> float:
         return level
     transition = advised.transition
     decides = transition.level_first or transition.undecided or transition.course_doses
-    is_slow = advised.option.regimen.interval > DAY and advised.choice.policy.safety.level_first
+    is_slow = waits_for_troughs(advised.choice.policy, advised.option.regimen)
     if not (decides or is_slow or kidney_injury(advised.case) or needs_early_level(advised.choice)):
         return math.inf
     doses = transition.coming + transition.undecided

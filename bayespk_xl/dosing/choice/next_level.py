@@ -9,10 +9,11 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from bayespk_xl.dosing.choice.attainment import TargetAttainment
+from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.value_of_information import expected_value_of_information
 from bayespk_xl.dosing.regimens import DAY, is_continuous
 from bayespk_xl.errors import PKError
-from bayespk_xl.kinetics.inputs import DoseEvent
+from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.recommendation import Recommendation
@@ -157,6 +158,11 @@ class SamplingTimes:
             midnight = clock.moment(now).replace(hour=0, minute=0, second=0)
             times = [clock.hours(midnight + timedelta(days=day, hours=hour)) for day in range(days + 1)]
         return [time for time in times if now <= time <= self._until]
+
+
+def waits_for_troughs(policy: EffectivePolicy, regimen: Regimen) -> bool:
+    """Doses over a day apart mean slow clearance, and leave time to see a result."""
+    return regimen.interval > DAY and policy.safety.level_first
 
 
 def by_value_of_information(

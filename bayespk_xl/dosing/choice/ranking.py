@@ -13,7 +13,7 @@ from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.checks import stops
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.candidates import broken_caps, candidates, loads
-from bayespk_xl.dosing.choice.confirmed import rises_without_a_peak
+from bayespk_xl.dosing.choice.confirmed import peak_shortfall, rises_without_a_peak
 from bayespk_xl.dosing.choice.filters import filtered
 from bayespk_xl.dosing.choice.interval_nomogram import Reading, reading
 from bayespk_xl.dosing.choice.nomogram import first_regimens
@@ -151,7 +151,8 @@ class Choice:
         ranked = [
             option for _, group in groups for option in best_first(list(group), self.policy, self._rival)
         ]
-        ranked.sort(key=lambda o: (self._gravity(o), self._rises_unmeasured(o.regimen)))
+        short = peak_shortfall(self.policy)
+        ranked.sort(key=lambda o: (self._gravity(o), self._rises_unmeasured(o.regimen), short(o.regimen)))
         return sorted(ranked, key=lambda o: o.regimen != self.prescribed)
 
     @cached_property

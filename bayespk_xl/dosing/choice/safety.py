@@ -114,6 +114,8 @@ class SafetyRules:
         latest, (limit, resume) = self.latest, self._policy.hold_levels
         if not latest or limit == math.inf or latest.level.censored == "<":
             return None
+        if self._injured:
+            limit = resume  # the level may no longer fall as forecast
         if latest.is_since_last_dose and latest.is_trough_or_later and latest.is_above(limit):
             return Hold(latest.level, latest.level.value, latest.level.time, limit, resume)
         last = self._history.administrations[-1:]

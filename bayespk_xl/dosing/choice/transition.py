@@ -112,8 +112,6 @@ def transition_to(choice: Choice, regimen: Regimen) -> Transition:
     transition = transition._replace(on_time=repeated(regimen, earliest), waits=_waits(choice, earliest))
     ceiling, tolerated = _resume_below(choice, regimen)
     start = _low_enough(choice, transition, ceiling, tolerated)
-    if policy.protocol and policy.targets == policy.protocol.targets and policy.hold_levels[1] < math.inf:
-        ceiling = policy.hold_levels[1]  # the ward knows one level at which doses resume
     if start is None:
         return transition.held_until(math.inf, ceiling)
     held, latest = start > due, max(start, due) + DAY
@@ -126,7 +124,9 @@ def transition_to(choice: Choice, regimen: Regimen) -> Transition:
     if start > earliest or unmeasured:
         return transition.starting(start)
     coming, first = first_doses(choice, regimen, past, start)
-    if first == "catch-up dose" and not present and (sooner := _sooner(choice, regimen, past, start)) < start:
+    is_loaded = not present and policy.limits.max_load_per_kg and policy.targets[0].measure == "AUC24"
+    may_run_low = first == "catch-up dose" or regimen.interval > DAY
+    if is_loaded and may_run_low and (sooner := _sooner(choice, regimen, past, start)) < start:
         coming, first = first_doses(choice, regimen, past, sooner)
     return _back_on_schedule(choice, transition._replace(coming=coming, first=first), regimen)
 
@@ -202,7 +202,11 @@ def _when_due(
 
 def _resume_below(choice: Choice, regimen: Regimen) -> tuple[float, float]:
     """The level before a dose that goes with the top of the targets, and the highest that needs no hold."""
-    spread = choice.assessor.spread
+    spread, policy = choice.assessor.spread, choice.policy
+    if policy.protocol and policy.targets == policy.protocol.targets and policy.safety.level_first:
+        hold, resume = policy.hold_levels  # a forecast level holds a dose as a measured one would
+        if hold < math.inf and is_continuous(regimen) == policy.on_infusion:
+            return resume, resume if kidney_injury(choice.case) else hold
     found, targets = [(math.inf, math.inf)], choice.policy.targets_of(regimen)
     for target in [each for each in targets if each.measure == "trough" and each.high < math.inf] or targets:
         if target.high == math.inf or target.measure.startswith(("peak", "level", "fT")):

@@ -6,7 +6,13 @@ import math
 from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
-from bayespk_xl.dosing.choice.next_level import Sample, Sampling, SamplingTimes, by_value_of_information
+from bayespk_xl.dosing.choice.next_level import (
+    Sample,
+    Sampling,
+    SamplingTimes,
+    by_value_of_information,
+    waits_for_troughs,
+)
 from bayespk_xl.dosing.choice.nomogram import first_regimens
 from bayespk_xl.dosing.choice.safety import Rule
 from bayespk_xl.dosing.choice.score import is_near_enough
@@ -108,6 +114,8 @@ class SteadyState(Strategy):
                 transition.start + regimen.interval,
                 earliest + max(DAY, min(regimen.interval, 3 * DAY)),
             )
+            if self._is_held_on_levels and self._is_long_unmeasured(transition):
+                earliest, until = -math.inf, transition.start + regimen.interval * (transition.start <= now)
         if transition.undecided or kidney_injury(self.case):
             before = [
                 max(dose.time - self.policy.practice.turnaround_hours, now) for dose in transition.undecided
@@ -133,7 +141,22 @@ class SteadyState(Strategy):
             times = [each for each in times if each.sample == Sample.TROUGH and not each.purpose] or times
             if regimen.oral:  # tablets are judged by the morning's trough
                 times = [each for each in times if self.choice.ward_times.is_morning(each.time)] or times
+        if waits_for_troughs(self.policy, regimen):
+            times = [self._in_time(each, doses) for each in times]
         return by_value_of_information(recommendation, times, self.choice.screening, _RIVALS, later)
+
+    def _is_long_unmeasured(self, transition: Transition) -> bool:
+        """Whether two days of doses have passed with no usable level."""
+        is_long = bool(transition.past) and self.case.now - transition.past[0].time >= 2 * DAY
+        return is_long and bool(transition.coming) and not (self.case.fitted_levels or self.case.pending)
+
+    def _in_time(self, sampling: Sampling, doses: tuple[DoseEvent, ...]) -> Sampling:
+        """A trough at the dose's own time moves earlier, so that its result is back for that dose."""
+        time = sampling.time - self.policy.practice.turnaround_hours
+        is_at_dose = sampling.sample == Sample.TROUGH and any(dose.time == sampling.time for dose in doses)
+        return (
+            sampling._replace(time=time, on_round=False) if is_at_dose and time >= self.case.now else sampling
+        )
 
     def _worth_drawing_from(self, recommendation: Recommendation) -> float:
         """A new regimen needs time to show, and one that is on target needs only a routine check."""
@@ -142,13 +165,16 @@ class SteadyState(Strategy):
             return -math.inf
         if transition.action != Action.CONTINUE:
             hours = practice.level_after_change_hours
-            return transition.start + hours if hours else -math.inf
+            fresh = [level.time + DAY / 2 for level in self.case.fitted_levels[-1:]]
+            return max([transition.start + hours if hours else -math.inf, *fresh])
         option = recommendation.option
         is_settled = self.choice.is_confirmed or option.within >= practice.sure_chance
         is_near = is_near_enough(option, self.policy)
         if not ((is_settled or is_near) and self.case.fitted_levels) or transition.level_by < math.inf:
             return -math.inf
-        wait = practice.routine_level_hours / (1 if is_settled or option.above < practice.much_excess else 2)
+        is_watched = "intensive care" in self.case.patient.settings or is_continuous(option.regimen)
+        is_watched = is_watched or (option.above >= practice.much_excess and not is_settled)
+        wait = practice.routine_level_hours / (2 if is_watched else 1)
         return self.case.fitted_levels[-1].time + wait - practice.on_time_hours
 
     def _goes_by_troughs(self, regimen: Regimen, is_first: bool) -> bool:
