@@ -169,6 +169,16 @@ class DoseHistory:
         time = last.time + interval * (1 + len(self.held_after(last, now)))
         return time if now > time + LATE_HOURS else None
 
+    @cached_property
+    def held(self) -> list[float]:
+        """The rows that say that no drug was given, without those that only end a short infusion."""
+        doses = self.administrations
+        starts = [*(dose.time for dose in doses), math.inf]
+        later = (
+            time for dose, end in zip(doses, starts[1:], strict=True) for time in self.held_after(dose, end)
+        )
+        return [*(time for time in self._withheld if time <= starts[0]), *later]
+
     def held_after(self, dose: DoseEvent, until: float) -> list[float]:
         """The rows between a dose and a later time that say that no drug was given."""
         return self._withheld[bisect_right(self._withheld, _over(dose)) : bisect_right(self._withheld, until)]

@@ -156,7 +156,7 @@ def _spacing(doses: Sequence[DoseEvent]) -> str:
 
 
 def _not_given(case: Case) -> Iterator[str]:
-    times = sorted({*case.withheld, *(dose.time for dose in case.doses if not dose.amount)})
+    times = dose_history(case).held
     if times:
         earlier = [f"{len(times) - _LATEST} earlier"] * (len(times) > _LATEST)
         yield f"Held or stopped: {'; '.join([*earlier, *map(Words(case).time, times[-_LATEST:])])}"

@@ -13,6 +13,7 @@ from bayespk_xl.cells.form.consult import consult
 from bayespk_xl.cells.form.fields import COLUMNS, FIELDS, Form
 from bayespk_xl.cells.form.lab_rows import lab_rows
 from bayespk_xl.cells.form.reading import read_form
+from bayespk_xl.cells.values.words import word
 from bayespk_xl.errors import PKError
 from bayespk_xl.models.covariates import identifier
 from bayespk_xl.models.facts import spoken
@@ -406,7 +407,7 @@ def test_every_library_model_gives_a_first_dose_with_what_it_says_it_needs(model
     assert view.state in (["start"] if data.rules(model).first_dose else ["no regimen", "by protocol"]), (
         view.headline
     )
-    assert model in " ".join(view.note)
+    assert word(model.partition("-")[2]) in word(" ".join(view.note))  # the author and the year
 
 
 def test_an_unbound_level_and_albumin_are_typed_among_the_results():

@@ -1,10 +1,13 @@
 """Whole pages in the manner of hospitals' systems, with made-up contents, are read with no local terms."""
 
+from contextlib import suppress
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 
 import pytest
 
+from bayespk_xl.errors import PKError
 from tests.cells.tables import DOSES, MARCH_4, VANCOMYCIN, covariates, drawn, given, read, refusal
 
 V = {"model": [["based on", VANCOMYCIN], ["infusion hours", 1]]}
@@ -56,7 +59,7 @@ def test_a_further_page_of_a_cumulative_report_has_its_own_dates():
         Vancomycin|mg/L||18"""
     )
     assert drawn(report, doses=FIRST, **V) == [(12, 9, ""), (23.5, 21.4, ""), (70, 18, "")]
-    report[3][0] = "Drug monitoring"
+    report[3] = ["Drug monitoring", None, "16/03/2026", "Units"]
     assert "row 4: the dates beside" in refusal(levels=report, doses=FIRST, **V)
 
 
@@ -71,6 +74,7 @@ def test_a_cumulative_report_may_have_the_spreadsheets_own_dates(times):
 def test_a_title_with_dates_does_not_make_a_table_a_cumulative_report():
     levels = [["Period", "2026-03-14", "2026-03-16"], ["time", "level"], ["2026-03-14 18:00", 14]]
     assert drawn(levels, doses=FIRST) == [(10, 14, "")]
+    assert covariates([[None, "2026-03-14"], ["weight", 80, "kg"]]) == {"weight": 80}
     assert covariates([["Admitted", "2026-03-14"], ["weight", 176, "lb"]])["weight"] == pytest.approx(
         79.83, 1e-4
     )
@@ -154,3 +158,23 @@ def test_a_mark_in_a_cumulative_report_is_for_one_result():
     assert dict(case.patient.covariates)["creatinine"] == ((12, 0.9), (23.5, 1.4))
     report[3][2] = 14
     assert "row 4: the mark could be for any" in refusal(doses=FIRST, levels=report, **V)
+
+
+def numbers(doses, listing):
+    case = read(patient=listing, doses=doses, levels=listing, **V)
+    creatinine = dict(case.patient.covariates).get("creatinine")
+    return [dose[:2] for dose in case.doses], [level[:3] for level in case.levels], creatinine
+
+
+@pytest.mark.parametrize("page", [*pages("doses.txt"), *pages("labs.txt")])
+def test_a_page_with_a_header_that_is_not_known_gives_the_same_numbers_or_a_message(page):
+    is_chart = any(page == each.values[0] for each in pages("doses.txt"))
+    doses, levels, creatinine = numbers(page, None) if is_chart else numbers(FIRST, page)
+    top = next(index for index, row in enumerate(page) if len(list(filter(None, row))) > 2)
+    for column, header in product(range(len(page[top])), (None, "Spalte 7", "Item", "Details")):
+        changed = [list(row) for row in page]
+        changed[top][column] = header
+        with suppress(PKError):
+            found = numbers(changed, None) if is_chart else numbers(FIRST, changed)
+            # With no creatinine at all, it is the model that asks for one.
+            assert (*found[:2], found[2] or creatinine) == (doses, levels, creatinine), changed[top]

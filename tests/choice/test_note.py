@@ -32,3 +32,8 @@ def test_the_note_says_that_a_level_was_drawn_during_an_infusion():
     doses = [(0, 1500, 1.5), (2, 2400, 24, 24, 2)]
     note = PK_NOTE(*case(VANCOMYCIN, adult(45), doses, [(40, 22)]))
     assert "22 mg/L at 40 h (during an infusion of 100 mg/h, 38 h after it began)" in note
+
+
+def test_a_row_that_ends_an_infusion_is_no_held_dose():
+    doses = [["time", "amount", "duration", "status"], [0, 1000, 1, "New Bag"], [1.1, None, None, "Stopped"]]
+    assert "Held or stopped" not in PK_NOTE(*case(VANCOMYCIN, adult(11), doses))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
-from bayespk_xl.cells.grid import MAX_COLUMNS, PLAIN, Cell, FilledRows, as_text, is_blank, quoted
+from bayespk_xl.cells.grid import MAX_COLUMNS, MAX_ROWS, PLAIN, Cell, FilledRows, as_text, is_blank, quoted
 from bayespk_xl.cells.records.identity import IDENTITY_COLUMNS
 from bayespk_xl.cells.records.names import Match, analyte
 from bayespk_xl.cells.records.reference_ranges import is_of_ranges
@@ -32,7 +32,10 @@ def as_listing(filled: FilledRows, known: Vocabulary, name: str) -> FilledRows:
         below = (layout(known, each).headings.keys() for each in filled.rows[top:TITLE_ROWS])
         if samples and all(keys.isdisjoint(("time", "date")) for keys in below):
             header = ("test", *row[1 : samples.start], *row[samples.stop :], "date", "time", "result")
-            records = [(filled.numbers[top], header), *_results(filled.part(top), samples, name)]
+            results = islice(_results(filled.part(top), samples, name), MAX_ROWS)
+            records = [(filled.numbers[top], header), *results]
+            if len(records) > MAX_ROWS:
+                raise PKError(f"there are {MAX_ROWS:,} results or more. Leave out the oldest.", name)
             return FilledRows([number for number, _ in records], [cells for _, cells in records])
     return filled
 
@@ -47,7 +50,8 @@ def _samples(row: Sequence[Cell], known: Vocabulary) -> slice | None:
         index for index, cell in enumerate(row) if index and index not in dated and not is_blank(cell)
     ]
     before, after = [i for i in labelled if i < dated[0]], [i for i in labelled if i > dated[-1]]
-    has_tests = keys[0] in _OF_A_TEST or is_blank(row[0]) or (keys[0] is None and len(dated) > 1)
+    is_no_title = len(dated) > 1 or (is_blank(row[0]) and labelled)
+    has_tests = keys[0] in _OF_A_TEST or (keys[0] is None and is_no_title)
     described = all(
         keys[i] in _OF_A_TEST - {"test", "drug"} or is_of_ranges(as_text(row[i])) or word(row[i]) in _MARKS
         for i in labelled
@@ -64,6 +68,12 @@ def _day(cell: Cell) -> float | None:
     return moment.day if moment else None
 
 
+def _is_date_near(cell: Cell, day: float) -> bool:
+    """A number is a date only if it is near the others."""
+    own = _day(cell)
+    return own is not None and (abs(own - day) < _YEAR or stamp(cell) is not None)
+
+
 def _is_clock_time(cell: Cell) -> bool:
     if type(cell) in PLAIN:
         return 0 <= cell < 1
@@ -76,19 +86,22 @@ def _results(filled: FilledRows, samples: slice, name: str) -> Iterator[tuple[in
     heading, dates, times = as_text(filled.rows[0][0]), filled.rows[0][samples], None
     start = _day(dates[0]) or 0
     marks = [index for index, cell in enumerate(filled.rows[0]) if word(cell) in _MARKS]
+    unheaded = [index for index in range(1, samples.start) if is_blank(filled.rows[0][index])]
     below_dates = True
     for number, short in zip(*filled.part(1), strict=True):
         row = [*short, *[None] * (len(filled.rows[0]) - len(short))]
         test, cells = as_text(row[0]), row[samples]
         about = (*row[: samples.start], *row[samples.stop : len(filled.rows[0])])
         results = [cell for cell in cells if as_text(cell).lower() not in NOTHING]
-        are_dates = results and all(abs((_day(cell) or 0) - start) < _YEAR for cell in results)
-        if are_dates and test in ("", heading):
+        are_dates = [_is_date_near(cell, start) for cell in results]
+        if results and all(are_dates) and test in ("", heading):
             dates, times, below_dates = cells, None, True
             continue
-        if are_dates and analyte(test, ()).match is not Match.OTHER:
+        if any(are_dates) and analyte(test, ()).match is not Match.OTHER:
             problem = f"the dates beside {quoted(test)} may head the results below."
             raise PKError(f"{problem} If so, clear that cell; if not, remove the row.", name, number)
+        if any(written(row[index], flagged=True) for index in unheaded):
+            raise PKError("a result has no date above it. Enter when the sample was drawn.", name, number)
         if results[1:] and any(not is_blank(row[index]) for index in marks):
             raise PKError(
                 "the mark could be for any of the row's results. Give that one a row of its own.",

@@ -69,7 +69,7 @@ def _is_followed(policy: EffectivePolicy, row: Start, oral: bool, given: Sequenc
     Failing kidneys end that once the load is given.
     """
     case, practice = policy.case, policy.practice
-    if given[0].every or case.patient.all_doses is False or case.withheld:
+    if given[0].every or case.patient.all_doses is False or dose_history(case).held:
         return False
     if len(given) >= len(row.waits) and policy.safety.cleared_by_kidneys and kidney_injury(case):
         return False
