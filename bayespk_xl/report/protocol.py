@@ -180,7 +180,7 @@ def _dose_exposure(words: Words, areas: Sequence[tuple[int, DoseEvent, Spread]],
 
 def _rescue(words: Words, limit: float, is_cleared: bool, is_delayed: bool, by: float) -> str:
     dosing = words.case.dosing
-    if not dosing.rescue:
+    if not (dosing.rescue and words.case.doses):
         return words("Follow the protocol for {drug}, which sets its doses and when levels are drawn.")
     if is_delayed:
         return dosing.rescue_if_delayed

@@ -107,3 +107,7 @@ def test_busulfan_every_six_hours_runs_over_two_and_is_measured_again_by_day():
 
 def test_tablets_that_are_begun_at_noon_go_on_the_rounds():
     assert "now and at Mon 1 Mar 21:00" in PK_HEADLINE(*dated("posaconazole", 13))
+
+
+def test_no_rescue_is_timed_without_an_infusion():
+    assert "rescue" not in PK_HEADLINE(*dated("methotrexate", 9, unit="µmol/L"))

@@ -269,6 +269,12 @@ def test_a_childs_phenytoin_is_never_ranked_on_a_linear_model():
     assert "CAUTION" in udfs.PK_HEADLINE(*ranges, None, 90, 12)
 
 
+def test_but_it_continues_on_a_trough_in_range():
+    child = patient(11.8, age=5, weight=18, height=110, albumin=40)
+    headline = udfs.PK_HEADLINE("phenytoin", child, steady(80, 12), [LEVELS, [11.5, 12]])
+    assert headline.startswith("Continue: Continue 80 mg")
+
+
 def test_a_steady_state_of_voriconazole_is_the_same_on_the_first_day_as_later():
     troughs = [
         udfs.PK_ESTIMATE(

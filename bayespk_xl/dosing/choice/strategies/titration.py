@@ -9,7 +9,7 @@ import math
 from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
-from bayespk_xl.dosing.choice.candidates import broken_caps
+from bayespk_xl.dosing.choice.candidates import broken_caps, broken_limits
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.protocol_start import protocol_orders
@@ -223,4 +223,15 @@ class Forecast(Titration):
     """The model cannot say what a change of dose would do."""
 
     def question(self) -> Reason | None:
-        return self._unranked(Code.FORECAST_ONLY) if dose_history(self.case).given else super().question()
+        if not dose_history(self.case).given or self._stays:
+            return super().question()
+        return self._unranked(Code.FORECAST_ONLY)
+
+    @property
+    def _stays(self) -> bool:
+        """A dose that is measured on target needs no such model."""
+        present = self.policy.present
+        return bool(present and not broken_limits(self.policy, present) and self.is_measured_on_target())
+
+    def offered(self, regimens: list[Regimen]) -> list[Regimen]:
+        return [self.policy.present] if self.policy.present and self._stays else super().offered(regimens)
