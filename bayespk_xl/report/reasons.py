@@ -130,7 +130,7 @@ def _delayed(
     until = reasons_text([end] if end else [], words.case)
     antidote = words.case.dosing.rescue_if_alarmed * is_alarmed
     return " ".join(
-        filter(None, (f"{verdict}.", antidote, "Continue rescue, and review its dose now.", until))
+        filter(None, (f"{verdict}.", "Continue rescue, and review its dose now.", antidote, until))
     )
 
 
