@@ -41,6 +41,7 @@ _PURPOSES = {
     Purpose.LAST_DOSE: "Only the last dose is left, so no level can change a dose.",
     Purpose.SERIES: "Draw them away from the drug's line, and record the exact times.",
     Purpose.PROTOCOL: "As the protocol sets.",
+    Purpose.EARLY: "Sooner than is needed, or than the regimen can show.",
     Purpose.TOO_SOON: "Not advised: it falls during or just after a dose.",
 }
 _FOR_THE_PHARMACIST = (Purpose.GAIN, Purpose.DEADLINE, Purpose.LITTLE_GAIN, Purpose.WITHIN_A_DAY)

@@ -121,7 +121,8 @@ CHANGED_ADVICE = {
     },
     # One score ranks the regimens, and no longer gives a near tie to the lower dose.
     BUSULFAN: ("CHANGE", ["105 mg IV over 3 h every 24 h"], ["2026-03-03 09:00"]),
-    NEONATE: ("CHANGE", ["5 mg IV over 30 min every 36 h"], ["2026-03-04 23:00"]),  # it was 23:10
+    # The dose is kept where a longer interval will do, and the plan names the dose to leave out.
+    NEONATE: ("CHANGE", ["6 mg IV over 30 min every 36 h"], ["2026-03-04 11:00", "2026-03-04 23:00"]),
 }
 
 
@@ -148,6 +149,10 @@ def test_each_regimen_has_the_chances_and_exposures_that_it_was_saved_with(name)
 @pytest.mark.parametrize("name", DOSING)
 @pytest.mark.parametrize("sheet", ["Parameters", "Checks"])
 def test_the_fit_and_its_checks_are_as_saved(name, sheet):
+    if (name, sheet) == (NEONATE, "Checks"):  # a new note, on hearing, moves the rows down
+        _, then, now = zip(*opened(name).differences(sheet), strict=True)
+        assert {str(each) for each in then} <= {str(each) for each in (*now, "")} and "hearing" in now[0]
+        return
     reworded = (
         ["B12", "B13"] if (name, sheet) == (BUSULFAN, "Checks") else []
     )  # a test dose may now be entered

@@ -51,6 +51,7 @@ class Purpose(Enum):
     LAST_DOSE = auto()
     SERIES = auto()
     PROTOCOL = auto()
+    EARLY = auto()
     TOO_SOON = auto()
 
 

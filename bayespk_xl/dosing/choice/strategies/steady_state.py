@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.next_level import (
+    Purpose,
     Sample,
     Sampling,
     SamplingTimes,
@@ -129,10 +130,16 @@ class SteadyState(Strategy):
         times = SamplingTimes(recommendation, until).around(
             doses, morning, [hours + later for later in _INTO_THE_WINDOW] if hours else ()
         )
+        early = []
         if earliest > -math.inf:  # a deadline may come first
             ripe = [each for each in times if each.time >= earliest and not each.purpose]
             last_day = [each for each in times if each.time > times[-1].time - DAY and not each.purpose]
-            times = ripe or last_day or times
+            early, times = times, ripe or last_day or times
+            early = [
+                each._replace(purpose=each.purpose or Purpose.EARLY)
+                for each in early
+                if each.time < times[0].time
+            ]
         latest = self.choice.safety.latest
         is_recheck = (
             latest and latest.is_trough and transition.level_by < math.inf and not transition.level_first
@@ -143,7 +150,7 @@ class SteadyState(Strategy):
                 times = [each for each in times if self.choice.ward_times.is_morning(each.time)] or times
         if waits_for_troughs(self.policy, regimen):
             times = [self._in_time(each, doses) for each in times]
-        return by_value_of_information(recommendation, times, self.choice.screening, _RIVALS, later)
+        return by_value_of_information(recommendation, times, self.choice.screening, _RIVALS, later) + early
 
     def _is_long_unmeasured(self, transition: Transition) -> bool:
         """Whether two days of doses have passed with no usable level."""
