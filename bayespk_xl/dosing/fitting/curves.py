@@ -21,7 +21,7 @@ CURVE_POINTS = 200
 MAX_CURVE_POINTS = 10_000
 _MOST_DRAWS = 70_000
 _POOLED_DRAWS = 8192
-"""Of averaged models, whose errors partly cancel."""
+"""Of averaged models, whose errors partly cancel. An awkward average keeps half its draws."""
 _MOST_NUMBERS = CURVE_POINTS * _MOST_DRAWS
 """So the default times take one pass through the history."""
 
@@ -46,7 +46,8 @@ def curve(posterior: Posterior, times: Sequence[float] | None = None, coverage: 
     if len(times) > MAX_CURVE_POINTS:
         raise PKError(f"times: there are more than {MAX_CURVE_POINTS:,}. Ask for fewer.")
     tails = ((1 - coverage) / 2, (1 + coverage) / 2)
-    if len(posterior.weights.values) > (most := _POOLED_DRAWS if posterior.fits[1:] else _MOST_DRAWS):
+    draws = len(posterior.weights.values)
+    if draws > (most := min(max(_POOLED_DRAWS, draws // 2) if posterior.fits[1:] else draws, _MOST_DRAWS)):
         posterior = posterior.thinned(most)
     step = max(_MOST_NUMBERS // len(posterior.weights.values), 1)
     parts = [_bands(posterior, times[start : start + step], tails) for start in range(0, len(times), step)]

@@ -97,6 +97,7 @@ class _Member(Fit):
         return self._pool.fits[self._place]._modes
 
     def _sample(self, share: float) -> Sample:
-        whole = self._pool.samples[self._place]
-        wanted = self._weight * max(_DRAWS, len(whole.weights) * whole.relative_error)
+        """Thinning adds independent errors e. If each e √w is within a tolerance, so is that of their sum."""
+        whole, weight = self._pool.samples[self._place], self._weight
+        wanted = max(weight * _DRAWS, math.sqrt(weight) * whole.relative_error * len(whole.weights))
         return whole.thinned(max(math.ceil(wanted), _FEWEST_DRAWS))
