@@ -42,7 +42,7 @@ class Posterior:
     @cached_property
     def weights(self) -> Weights:
         """Of all models' draws, in the order of `values`."""
-        self._holds(sum(fit.whole.sample.weights.size * (len(fit.sample.points) + 1) for fit in self.fits))
+        self._holds(sum(fit.whole.sample.numbers for fit in self.fits))
         if len(self.fits) == 1:
             return self.fits[0].weights
         parts = [

@@ -16,9 +16,9 @@ import numpy as np
 from bayespk_xl.errors import PKError
 from bayespk_xl.inference import lattice
 from bayespk_xl.inference.gauss_newton import log_predictions
-from bayespk_xl.inference.importance_sampling import SimulatedSample
+from bayespk_xl.inference.importance_sampling import Density, Sample, Simulation
 from bayespk_xl.inference.lattice import Array
-from bayespk_xl.inference.newton import LogDensity, Mode
+from bayespk_xl.inference.newton import Mode
 from bayespk_xl.inference.nonlinear_proposal import NonlinearProposal
 from bayespk_xl.inference.particle_filter import KEPT_PARTICLES, LinearisedModel, StateSpaceModel
 from bayespk_xl.inference.prior import Prior
@@ -44,7 +44,7 @@ _WIDE_INFLATION = 1.35
 
 
 @dataclass(frozen=True, eq=False)
-class FilteredSample(SimulatedSample):
+class FilteredSample(Sample):
     """The draws come in runs that share their θ. Its proposal is that of θ."""
 
     between: int = 0
@@ -53,7 +53,7 @@ class FilteredSample(SimulatedSample):
     """For each measurement, the mean and variance of its log prediction given the others, in the linearised
     model. That is Laplace's leave-one-out (Vehtari and others, J Mach Learn Res 2016)."""
 
-    def denser(self, log_density: LogDensity, most: float = math.inf) -> None:
+    def denser(self, log_density: Density, most: float = math.inf) -> None:
         return None
 
     def independent_normal(self, index: int) -> Array:
@@ -189,9 +189,8 @@ class _Round:
             self.error / _TOLERANCE,
             self._proposal,
             kept,
+            Simulation(paths.predicted, dict(last_states)).taking(kept),
             particles=paths.weights.shape[1],
-            predicted=paths.predicted.take(kept, axis=1),
-            states={time: state.take(kept, axis=1) for time, state in last_states},
             cavities=self._cavities(),
             between=len(self._linear.between),
         )

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from bayespk_xl.errors import PKError
 from bayespk_xl.inference import lattice
 from bayespk_xl.inference.lattice import Array
-from bayespk_xl.inference.newton import LogDensity, Mode
+from bayespk_xl.inference.newton import Mode
 from bayespk_xl.inference.nonlinear_proposal import NonlinearProposal
 from bayespk_xl.inference.prior import Prior
 from bayespk_xl.inference.proposal import (
@@ -56,6 +56,22 @@ _MOST_DRAWS = 300_000
 _MOST_NUMBERS = 2**22
 
 
+class Simulation(NamedTuple):
+    """What was computed on the way to some draws' density, and is too costly to compute again."""
+
+    predicted: Array
+    states: Mapping[float, Array]
+    """At some times."""
+
+    def taking(self, draws: NDArray[np.intp]) -> Simulation:
+        states = {time: state.take(draws, axis=1) for time, state in self.states.items()}
+        return Simulation(self.predicted.take(draws, axis=1), states)
+
+
+Density = Callable[[Array], Array | tuple[Array, Simulation]]
+"""A log density. It may give its simulation too, which the sample then keeps."""
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     points: Array
@@ -68,9 +84,17 @@ class Sample:
     _proposal: Proposal = field(repr=False)
     places: NDArray[np.intp] = field(repr=False)
     """Of its draws among all those of the proposal."""
+    simulation: Simulation | None = field(repr=False)
     _stride: int = 1
 
-    def denser(self, log_density: LogDensity, most: float = math.inf) -> Sample | None:
+    @property
+    def numbers(self) -> int:
+        """About how many it holds."""
+        return (
+            self.points.size + self.weights.size + (self.simulation.predicted.size if self.simulation else 0)
+        )
+
+    def denser(self, log_density: Density, most: float = math.inf) -> Sample | None:
         """The same posterior from several times the draws, or None if that would be too many."""
         size = sum(self._proposal.sizes)
         factor = 8 if size <= min(4 * _SIZE, most / 8) else 4
@@ -83,7 +107,9 @@ class Sample:
         stride = self._stride << ((len(self.weights) - 1) // size).bit_length()
         chosen = np.flatnonzero(self.places & (stride - 1) == 0)
         points, weights, kept = self.points.take(chosen, axis=1), self.weights[chosen], self.places[chosen]
-        return replace(self, points=points, weights=weights / weights.sum(), places=kept, _stride=stride)
+        own = self.simulation and self.simulation.taking(chosen)
+        weights /= weights.sum()
+        return replace(self, points=points, weights=weights, places=kept, simulation=own, _stride=stride)
 
     def independent_normal(self, index: int) -> Array:
         """For each draw, one of any number of further N(0, 1) effects, on which the data have no bearing."""
@@ -91,30 +117,6 @@ class Sample:
         return np.concatenate(
             [lattice.coordinate(n, dimension, i) for i, n in enumerate(self._proposal.sizes)]
         )[self.places]
-
-
-@dataclass(frozen=True, eq=False)
-class SimulatedSample(Sample):
-    """It keeps what was computed on the way to its weights, which is too costly to compute again."""
-
-    predicted: Array = field(default_factory=lambda: np.empty(0), repr=False)
-    states: Mapping[float, Array] = field(default_factory=dict, repr=False)
-    """Each draw's, at some times."""
-
-    @classmethod
-    def of(cls, sample: Sample, predicted: Array, states: Mapping[float, Array]) -> SimulatedSample:
-        given = {each.name: getattr(sample, each.name) for each in fields(Sample)}
-        return cls(**given, predicted=predicted, states=states)
-
-    def taking(self, columns: NDArray[np.intp]) -> SimulatedSample:
-        """For one whose predictions and states are still those of more draws than it has."""
-        states = {time: state.take(columns, axis=1) for time, state in self.states.items()}
-        return replace(self, predicted=self.predicted.take(columns, axis=1), states=states)
-
-    def thinned(self, size: int) -> Sample:
-        thin = super().thinned(size)
-        assert isinstance(thin, SimulatedSample)
-        return thin.taking(self.places.searchsorted(thin.places))
 
 
 class FirstDraws(NamedTuple):
@@ -130,7 +132,7 @@ class FirstDraws(NamedTuple):
     """Whether a nonlinear proposal is worth trying."""
 
 
-def first_draws(log_density: LogDensity, modes: list[Mode], df: float = math.inf) -> FirstDraws:
+def first_draws(log_density: Density, modes: list[Mode], df: float = math.inf) -> FirstDraws:
     """Around the modes of a density whose prior has unit scale and `df` degrees of freedom."""
     effects = len(modes[0].point)
     sampler = _Sampler(log_density, effects, df)
@@ -145,7 +147,7 @@ def first_draws(log_density: LogDensity, modes: list[Mode], df: float = math.inf
 
 
 def importance_sample(
-    log_density: LogDensity,
+    log_density: Density,
     first: FirstDraws,
     search: Callable[[], list[Mode]],
     share: float = 1.0,
@@ -171,8 +173,8 @@ def importance_sample(
 
 
 def frugal_draws(
-    log_density: LogDensity,
-    approximate: LogDensity,
+    log_density: Density,
+    approximate: Density,
     modes: list[Mode],
     prior: Prior,
     share: float,
@@ -207,7 +209,7 @@ def frugal_draws(
 class _Sampler:
     """Draws from one density, with the sizes and tolerances that its number of effects calls for."""
 
-    def __init__(self, log_density: LogDensity, effects: int, df: float, share: float = 1.0) -> None:
+    def __init__(self, log_density: Density, effects: int, df: float, share: float = 1.0) -> None:
         self._share = share
         self._log_density, self._effects, many = log_density, effects, effects > 6
         self.size = _SIZE * (16 if many else 4 if effects > 3 else 1)
@@ -305,10 +307,12 @@ def _allocated(components: list[MixtureComponent]) -> list[MixtureComponent]:
 class _Round:
     """The weighted draws from one proposal."""
 
-    def __init__(self, log_density: LogDensity, proposal: Proposal) -> None:
+    def __init__(self, log_density: Density, proposal: Proposal) -> None:
         self._proposal = proposal
         self.points, self._log_proposal = proposal.draw()
-        self._log_weights = log_density(self.points) - self._log_proposal
+        found = log_density(self.points)
+        self._simulation = found[1] if isinstance(found, tuple) else None
+        self._log_weights = (found[0] if isinstance(found, tuple) else found) - self._log_proposal
         largest = self._log_weights.max()
         self.weights = np.exp(self._log_weights - largest)
         total = self.weights.sum()
@@ -365,4 +369,7 @@ class _Round:
         kept = np.flatnonzero(self.weights > 1e-11)
         points, weights = self.points.take(kept, axis=1), self.weights.take(kept)
         weights /= weights.sum()
-        return Sample(points, weights, self._log_marginal_likelihood, relative_error, self._proposal, kept)
+        own = self._simulation and self._simulation.taking(kept)
+        return Sample(
+            points, weights, self._log_marginal_likelihood, relative_error, self._proposal, kept, own
+        )

@@ -76,7 +76,8 @@ def test_resuming_gives_the_levels_and_areas_of_the_whole_history(seed):
 def test_stopping_at_checkpoints_moves_no_fitted_level():
     case = read_case(*course("vancomycin-goti-2018", 6, seed=0, changing=True))
     fit = Fit(case, case.models[0])
-    assert fit.typical.fitted_levels(fit.course) == pytest.approx(fit.predictions(fit.typical), rel=1e-10)
+    assert len(fit.sample.simulation.states) == 2
+    assert np.allclose(fit.predicted, fit.predictions(fit.draws), rtol=1e-10, atol=0)
 
 
 def test_a_change_of_an_old_dose_is_not_skipped():

@@ -13,6 +13,7 @@ import numpy as np
 from bayespk_xl.dosing.fitting.area_quadrature import quadrature
 from bayespk_xl.dosing.fitting.simulator import Simulator
 from bayespk_xl.dosing.fitting.subject import Subject, Values
+from bayespk_xl.inference.importance_sampling import Simulation
 from bayespk_xl.kinetics.episodes import can_resume, episode_at, episodes
 from bayespk_xl.kinetics.inputs import Array, DoseEvent
 
@@ -66,22 +67,20 @@ class Draws:
         course = self.simulator(times, self._doses(doses))
         return self.along(course, course.levels)
 
-    def fitted_levels(self, course: Simulator) -> Array:
-        """Those of the fit's own `course`. A long history stops at its checkpoints, for later forecasts."""
-        ends = [self.subject.case.fitted_levels[-1].time]
-        while (since := self._resumption(ends[0], self.subject.case.given)) > -math.inf:
+    def stretches(self) -> list[Simulator]:
+        """The history up to the last fitted level, cut at the checkpoints. Nothing if it has none."""
+        case = self.subject.case
+        ends = [case.fitted_levels[-1].time]
+        while (since := self._resumption(ends[0], case.given)) > -math.inf:
             ends.insert(0, since)
-        return (
-            np.vstack([self._advance(end) for end in ends]) if ends[1:] else self.along(course, course.levels)
-        )
+        return list(map(self._stretch, ends)) if ends[1:] else []
 
-    @property
-    def known_amounts(self) -> Mapping[float, Array]:
-        """Those at the checkpoints up to the last level, once `fitted_levels` has passed them."""
-        until = self.subject.case.fitted_levels[-1].time
-        return {
-            time: held for time, held in self._amounts.items() if time in self.checkpoints and time < until
-        }
+    def through(self, stretches: Sequence[Simulator]) -> Simulation:
+        """The fitted levels, and the amounts at the checkpoints on the way."""
+        predicted = np.vstack([self._advance(stretch) for stretch in stretches])
+        return Simulation(
+            predicted, {each.times[-1]: self._amounts[each.times[-1]] for each in stretches[:-1]}
+        )
 
     def exposures(self, times: Sequence[float], doses: Sequence[DoseEvent] | None = None) -> Array:
         """The area under the curve between each time and the next, as (windows, draws). Times ascend."""
@@ -101,7 +100,7 @@ class Draws:
     def _resumption(self, time: float, doses: Sequence[DoseEvent]) -> float:
         """The latest checkpoint before a time, up to which these doses are those given. Or −∞."""
         subject, given = self.subject, self.subject.case.given
-        for since in sorted((each for each in self.checkpoints if each < time), reverse=True):
+        for since in sorted((each for each in self._checkpoints if each < time), reverse=True):
             past = bisect_left(given, since, key=attrgetter("time"))
             if tuple(doses[:past]) == tuple(given[:past]) and all(
                 d.time >= since for d in doses[past : past + 1]
@@ -132,7 +131,7 @@ class Draws:
         return result
 
     @cached_property
-    def checkpoints(self) -> set[float]:
+    def _checkpoints(self) -> set[float]:
         """At the doses before a curve starts, before the last level, and before any forecast starts."""
         case, given = self.subject.case, self.subject.case.given
         places = [len(given) - SHOWN_DOSES - 1, len(given) - 2]
@@ -144,18 +143,21 @@ class Draws:
 
     def _amounts_at(self, time: float) -> Array:
         if time not in self._amounts:
-            self._advance(time)
+            self._advance(self._stretch(time))
         return self._amounts[time]
 
-    def _advance(self, until: float) -> Array:
-        """From the checkpoint before. It keeps the amounts, and returns the fitted levels on the way."""
+    def _stretch(self, until: float) -> Simulator:
+        """From the checkpoint before. Its times are the fitted levels' on the way, and then `until`."""
         case = self.subject.case
         since = self._resumption(until, case.given)
         times = [level.time for level in case.fitted_levels if since < level.time <= until]
-        course = self.simulator([*times, until], case.given)
-        rows = self.along(course, course.advance)
-        self._amounts[until] = rows[len(times) + 1 :].copy()
-        return rows[: len(times)]
+        return self.simulator([*times, until], case.given)
+
+    def _advance(self, stretch: Simulator) -> Array:
+        """It keeps the amounts at the end, and returns the fitted levels."""
+        rows, count = self.along(stretch, stretch.advance), len(stretch.times)
+        self._amounts[stretch.times[-1]] = rows[count:].copy()
+        return rows[: count - 1]
 
     def _doses(self, doses: Sequence[DoseEvent] | None) -> Sequence[DoseEvent]:
         return self.subject.case.given_and_planned if doses is None else doses

@@ -19,9 +19,10 @@ from bayespk_xl.errors import PKError
 from bayespk_xl.inference.filtered_sampling import filtered_sample
 from bayespk_xl.inference.gauss_newton import gauss_newton_mode
 from bayespk_xl.inference.importance_sampling import (
+    Density,
     FirstDraws,
     Sample,
-    SimulatedSample,
+    Simulation,
     first_draws,
     frugal_draws,
     importance_sample,
@@ -102,7 +103,7 @@ class Fit:
     @cached_property
     def typical_levels(self) -> Array:
         """That patient's `predictions`."""
-        return self.typical.fitted_levels(self.course)
+        return self._simulation(self.typical).predicted
 
     @property
     def is_filtered(self) -> bool:
@@ -139,7 +140,7 @@ class Fit:
     def draws(self) -> Draws:
         """They go with `weights`."""
         sample = self.sample
-        checkpoints = sample.states if isinstance(sample, SimulatedSample) else {}
+        checkpoints = sample.simulation.states if sample.simulation else {}
         return Draws(
             self.subject, sample.points, lru_cache(maxsize=32)(sample.independent_normal), checkpoints
         )
@@ -154,25 +155,15 @@ class Fit:
         if self._is_slow:
             return None
         most = _MOST_SATURABLE_DRAWS if "vmax" in self.model.equations else math.inf
-        recording = _RecordingDensity(self) if self._is_costly else None
         with np.errstate(all="ignore"):
-            more = self.sample.denser(recording or self._log_density, most)
-        return self._with(recording.simulated(more) if recording else more) if more else None
+            more = self.sample.denser(self._density, most)
+        return self._with(more) if more else None
 
     def rough(self) -> Fit:
         return self._with(self.sample_for(_ROUGH_SHARE))
 
     def thinned(self, size: int) -> Fit:
-        """It shares this fit's way through a long history."""
-        sample = self.sample
-        if self.levels and self.draws.checkpoints:
-            predicted = self.predicted  # which reaches the checkpoints
-            sample = (
-                sample
-                if isinstance(sample, SimulatedSample)
-                else SimulatedSample.of(sample, predicted, self.draws.known_amounts)
-            )
-        return self._with(sample.thinned(size))
+        return self._with(self.sample.thinned(size))
 
     def _with(self, sample: Sample) -> Fit:
         fit = object.__new__(Fit)
@@ -197,13 +188,11 @@ class Fit:
         """Of the fitted levels, as (levels, draws)."""
         return draws.along(self.course, self.course.levels)
 
-    @cached_property
+    @property
     def predicted(self) -> Array:
         """The `predictions` of its own draws."""
-        sample = self.sample
-        return (
-            sample.predicted if isinstance(sample, SimulatedSample) else self.draws.fitted_levels(self.course)
-        )
+        simulation = self.sample.simulation
+        return simulation.predicted if simulation else self.predictions(self.draws)
 
     def link(self, hours: float) -> float:
         """The correlation of two errors this far apart, if errors correlate."""
@@ -231,15 +220,32 @@ class Fit:
     def _usual_sample(self, modes: list[Mode], share: float) -> Sample:
         start = self._first_draws
         if start is None or len(start.modes) < len(modes):
-            start = first_draws(self._log_density, modes, self.prior.df)
+            start = first_draws(self._density, modes, self.prior.df)
         self._first_draws = (self._first_draws or start) if share < 1 else None
-        return importance_sample(self._log_density, start, lambda: self._all_modes, share)
+        return importance_sample(self._density, start, lambda: self._all_modes, share)
 
     def _frugal_sample(self, modes: list[Mode], share: float) -> Sample:
         approximate, budget = self._approximate, _MOST_DOSES_SOLVED / len(self.case.given)
-        density = _RecordingDensity(approximate if 0 < share <= _ROUGH_SHARE else self)
+        density = (approximate if 0 < share <= _ROUGH_SHARE else self)._density
         start = frugal_draws(density, approximate._log_density, modes, self.prior, share, self._is_slow)
-        return density.simulated(importance_sample(density, start, lambda: modes, share, budget))
+        return importance_sample(density, start, lambda: modes, share, budget)
+
+    @property
+    def _density(self) -> Density:
+        """For a sample. Along a long or a saturable course, it keeps what the checks and forecasts need."""
+        return self._simulated if self._is_costly or self._stretches else self._log_density
+
+    @cached_property
+    def _stretches(self) -> list[Simulator]:
+        return Draws(self.subject, np.empty((0, 0))).stretches() if self.levels else []
+
+    def _simulation(self, draws: Draws) -> Simulation:
+        return draws.through(self._stretches) if self._stretches else Simulation(self.predictions(draws), {})
+
+    def _simulated(self, points: Array) -> tuple[Array, Simulation]:
+        simulation, batch = self._simulation(Draws(self.subject, points)), self.course.batch
+        parts = (simulation.predicted[:, start : start + batch] for start in range(0, points.shape[1], batch))
+        return self._with_prior(points, np.hstack([self._scored(part) for part in parts])), simulation
 
     def _log_density(self, points: Array) -> Array:
         if not self.levels:
@@ -358,22 +364,6 @@ class Fit:
             powers = list(map(self.discount, levels))
         sides = [_SIDES[level.censored] for level in levels]
         return Likelihood([level.value for level in levels], sides, error_model, links, powers)
-
-
-class _RecordingDensity:
-    """A fit's log density. It keeps its latest draws' predictions, and their amounts at the checkpoints."""
-
-    def __init__(self, fit: Fit) -> None:
-        self._fit = fit
-
-    def __call__(self, points: Array) -> Array:
-        fit, draws = self._fit, Draws(self._fit.subject, points)
-        self._predicted, self._amounts = draws.fitted_levels(fit.course), draws.known_amounts
-        return fit._with_prior(points, fit._scored(self._predicted))
-
-    def simulated(self, sample: Sample) -> SimulatedSample:
-        """`sample` is of the latest draws."""
-        return SimulatedSample.of(sample, self._predicted, self._amounts).taking(sample.places)
 
 
 def _possible(modes: list[Mode]) -> list[Mode]:

@@ -39,7 +39,7 @@ class Simulator:
         since: float = -math.inf,
         segments: Segments | None = None,
     ) -> None:
-        self._subject, self._model, self._times = subject, subject.model, times
+        self._subject, self._model, self.times = subject, subject.model, times
         if (salt_factor := subject.case.dose_basis.salt_factor) != 1:
             doses = [dose._replace(amount=dose.amount * salt_factor) for dose in doses]
         history, until = episodes(doses, subject.case.resets), max(times)
@@ -123,10 +123,10 @@ class Simulator:
     @cached_property
     def _effective_times(self) -> list[float]:
         """Whose parameters each time has: before a steady-state dose, those just after it."""
-        owners = (episode_at(self._history, time) for time in self._times)
+        owners = (episode_at(self._history, time) for time in self.times)
         return [
             max(time, math.nextafter(episode.doses[0].time, math.inf)) if episode.is_steady else time
-            for time, episode in zip(self._times, owners, strict=True)
+            for time, episode in zip(self.times, owners, strict=True)
         ]
 
     @cached_property
