@@ -97,7 +97,7 @@ class Sample:
     def denser(self, log_density: Density, most: float = math.inf) -> Sample | None:
         """The same posterior from several times the draws, or None if that would be too many."""
         size = sum(self._proposal.sizes)
-        factor = 8 if size <= min(4 * _SIZE, most / 8) else 4
+        factor = 8 if size <= min(2 * _SIZE, most / 8) else 4
         if self._stride > 1 or factor * size > min(most, _MOST_DRAWS, _MOST_NUMBERS // len(self.points)):
             return None
         return _Round(log_density, self._proposal.enlarged(factor)).sample(self.relative_error / factor)
