@@ -178,3 +178,9 @@ def test_a_page_with_a_header_that_is_not_known_gives_the_same_numbers_or_a_mess
             found = numbers(changed, None) if is_chart else numbers(FIRST, changed)
             # With no creatinine at all, it is the model that asks for one.
             assert (*found[:2], found[2] or creatinine) == (doses, levels, creatinine), changed[top]
+
+
+@pytest.mark.parametrize("day", ["14/03/2026", MARCH_4])
+def test_clock_times_beside_dates_that_are_not_read_are_not_taken_for_hours(day):
+    assert 'head it "date"' in refusal(doses=[["Tag", *DOSES[0]], [day, 812, 1000, 1], [day, 2031, 1000, 1]])
+    assert len(given([["Tag", *DOSES[0]], [day, 0, 1000, 1], [day, 120, 1000, 1]])) == 2

@@ -51,7 +51,7 @@ _DESCRIPTIVE = re.compile(
     r"|handzeichen|pflege\w*|arzt|station|einsender|soignant|infirmier\w*|door|afdeling|avdelning|enfermer\w"
     r"|aanvrager|prescripteur|demandeur|laboratoire|labor|bestallare|signatur|servicio|cama|reparto"
     r"|(patient|pt) class|discipline|section|specialty|agency|requested|requester|operat(or|eur|ore)"
-    r"|zugang|plan|recommendation|advice|assessment)\b"
+    r"|visum|ide|zugang|plan|recommendation|advice|assessment)\b"
 )
 """Headers under which words need not be understood."""
 _OF_AN_ITEM = re.compile(
@@ -132,6 +132,8 @@ def _doubts(
         yield from ((index, "status") for group in at_one_time(table) if group[1:] for index in group)
     if completes_the_dates(table, texts) or _may_be_the_time(table, column, texts):
         yield from ((index, "time") for index in range(len(texts)))
+    if _may_be_the_date(table, texts):
+        yield from ((index, "date") for index in range(len(texts)))
     yield from _unknown_words(table, column, texts, name_of)
 
 
@@ -299,3 +301,13 @@ def _may_be_the_time(table: Table, column: OtherColumn, texts: Sequence[str]) ->
         return False
     moments = [stamp(text) if ":" in text else None for text in texts]
     return all(moments) and moments != list(map(stamp, table.cells("time")))
+
+
+def _may_be_the_date(table: Table, texts: Sequence[str]) -> bool:
+    """Without their dates, clock times such as 812 and 2031 would pass as hours."""
+    if "date" in table.columns or table.unit("time"):
+        return False
+    times = [number.value if number and number.is_bare else 0 for number in map(written, table.cells("time"))]
+    if not all(0 < time <= 2400 and time % 100 in range(60) for time in times) or max(times) < 100:
+        return False
+    return all(re.fullmatch(r"[45]\d{4}", text) or ((day := stamp(text)) and day.day) for text in texts)

@@ -19,55 +19,66 @@ from bayespk_xl.cells.records.lab_words import (
     VOIDED,
 )
 from bayespk_xl.cells.records.name_words import words_of
-from bayespk_xl.cells.records.names import routes_in, unknown_in_dose, words_in
+from bayespk_xl.cells.records.names import names_of, routes_in, unknown_in_dose, words_in
 from bayespk_xl.cells.tables.headers import ANSWER_ONCE, Vocabulary
 from bayespk_xl.cells.values.words import YES_NO, meanings, one_of, word
 from bayespk_xl.errors import PKError
 
-DOSES = Vocabulary(
-    {
-        "time": "administration time, administered at, action time, action date time, taken time, actual "
-        "time, event time, admin start, admin start time, dose given time, verabreicht am, toegediend op; "
-        f"time, times, dose time, timestamp, {CLOCK_TIME}; start time, infusion start, start, started, "
-        "Beginn, début, inicio; administered, administreret, administrert, administrerad; hours, hour",
-        "date": f"administration date, admin start date, action date; {DATE}, dose date; start date",
-        "end": "infusion end, infusion end time, infusion stop, admin end, admin end time; end time, end, "
-        "stop, ended, stopped, finish time, Ende, fin",
-        "end date": "end date, admin end date",
-        "amount": "dose given, actual dose, gitt dose; amount, amt; dose, doses, dosage, Dosis, dos, "
-        "dosering; Menge, quantité, hoeveelheid, cantidad",
-        "amount unit": f"; ; ; {UNIT}",
-        "amount if blank": "amount if blank",
-        "duration": "duration, infusion duration, infusion time, infusion length, infuse over, "
-        "infused over, admin duration, dur, tinf, over, Infusionsdauer, Laufzeit, durée de perfusion, "
-        "inlooptijd, infusieduur, infusionstid, infusjonstid, tiempo de infusión; Dauer, durée, duur, "
-        "varighet, duración, durata",
-        "rate": "dose rate; rate, infusion rate, admin rate, Laufrate, débit, snelheid, hastighet, velocidad",
-        "salt factor": "salt factor, salt fraction",
-        "concentration": "concentration, conc",
-        "volume": "volume, bag volume, total volume",
-        "route": "route, admin route, rte, Applikationsart, voie, adm sätt, vía",
-        "interval": "interval, dose interval, dosing interval, every, tau; II; frequency, freq",
-        "count": "count, number of doses, no of doses, n doses, dose count, total doses, doses given",
-        "additional": "ADDL, additional doses",
-        "steady state": "steady state, at steady state, SS",
-        "status": "MAR action, admin action, administration action, action, action taken, Handling; "
-        "administration status, admin status, MAR status, dose status; status, statut, état, estado, "
-        "stato; event, given, outcome; result status",
-        "planned": "planned",
-        "left out": "held, not given, omitted, exclude, excluded",
-        "drug": "generic name, Wirkstoff, DCI, principio activo, principio attivo, werkzame stof; drug, "
-        "drug name, medication, medication name, medicine, med, med name, Medikament, Arzneimittel, "
-        "médicament, geneesmiddel, medicijn, läkemedel, legemiddel, lægemiddel, medicamento, fármaco; "
-        "order name, orderable, product, Präparat",
-        **IDENTITY_COLUMNS,
-    },
-    required=(("amount", "rate"), ("time", "date")),
-    hint='The table needs "time", when the dose was given and not when it was due, and "amount". '
-    + OWN_HEADERS,
+_COLUMNS = {
+    "time": "administration time, administered at, action time, action date time, taken time, actual "
+    "time, event time, admin start, admin start time, dose given time, verabreicht am, toegediend op; "
+    f"time, times, dose time, timestamp, {CLOCK_TIME}; start time, infusion start, start, started, "
+    "Beginn, début, inicio; administered, administreret, administrert, administrerad; hours, hour",
+    "date": f"administration date, admin start date, action date; {DATE}, dose date; start date",
+    "end": "infusion end, infusion end time, infusion stop, admin end, admin end time; end time, end, "
+    "stop, ended, stopped, finish time, Ende, fin",
+    "end date": "end date, admin end date",
+    "amount": "dose given, actual dose, documented dose, charted dose, gitt dose; amount, amt; dose, "
+    "doses, dosage, Dosis, dos, dosering; Menge, quantité, hoeveelheid, cantidad",
+    "amount unit": f"; ; ; {UNIT}",
+    "amount if blank": "amount if blank",
+    "duration": "duration, infusion duration, infusion time, infusion length, infuse over, "
+    "infused over, admin duration, dur, tinf, over, Infusionsdauer, Laufzeit, durée de perfusion, "
+    "inlooptijd, infusieduur, infusionstid, infusjonstid, tiempo de infusión; Dauer, durée, duur, "
+    "varighet, duración, durata",
+    "rate": "dose rate; rate, infusion rate, admin rate, Laufrate, débit, snelheid, hastighet, velocidad",
+    "salt factor": "salt factor, salt fraction",
+    "concentration": "concentration, conc",
+    "volume": "volume, bag volume, total volume",
+    "route": "route, admin route, rte, Applikationsart, voie, adm sätt, vía",
+    "interval": "interval, dose interval, dosing interval, every, tau; II; frequency, freq",
+    "count": "count, number of doses, no of doses, n doses, dose count, total doses, doses given",
+    "additional": "ADDL, additional doses",
+    "steady state": "steady state, at steady state, SS",
+    "status": "MAR action, admin action, administration action, action, action taken, Handling; "
+    "administration status, admin status, MAR status, dose status; status, statut, état, estado, "
+    "stato; event, given, outcome; result status",
+    "planned": "planned",
+    "left out": "held, not given, omitted, exclude, excluded",
+    "drug": "generic name, Wirkstoff, DCI, principio activo, principio attivo, werkzame stof; drug, "
+    "drug name, medication, medication name, medicine, med, med name, Medikament, Arzneimittel, "
+    "médicament, geneesmiddel, medicijn, läkemedel, legemiddel, lægemiddel, medicamento, fármaco; "
+    "order name, orderable, product, Präparat",
+    **IDENTITY_COLUMNS,
+}
+_HINT = (
+    'The table needs "time", when the dose was given and not when it was due, and "amount". ' + OWN_HEADERS
 )
 
-_DONE = "done, erledigt, durchgeführt, fait, faite, réalisé, réalisée, uitgevoerd, realizado, eseguito"
+
+@lru_cache(maxsize=64)
+def vocabulary(drug: str) -> Vocabulary:
+    """A column of amounts may be headed by the drug's name and "dose"."""
+    amounts = _COLUMNS["amount"] + "".join(f"; {name} dose" for name in names_of(drug))
+    return Vocabulary({**_COLUMNS, "amount": amounts}, (("amount", "rate"), ("time", "date")), _HINT)
+
+
+DOSES = vocabulary("")
+
+_DONE = (
+    "done, performed, utført, utförd, udført, erledigt, durchgeführt, fait, faite, réalisé, réalisée, "
+    "uitgevoerd, realizado, eseguito"
+)
 _ACTIONS = meanings(
     {
         "given": "given, administered, admin, adm, taken, bolus, bolus from bag, push, late, verabreicht, "
@@ -90,8 +101,9 @@ _ACTIONS = meanings(
         "missed": f"missed, omitted, skipped, refused, declined, not available, unavailable, {CANCELLED}, "
         "no, n, false, nein, non, nee, nej, nei, ausgelassen, verweigert, abgelehnt, refusé, omis, "
         "geweigerd, overgeslagen, omitido, omitida, rechazado",
-        "due": "due, overdue, scheduled, pending, future, acknowledged, unhold, unheld, geplant, offen, "
-        "fällig, prévu, gepland, planerad, planlagt, pendiente, programado",
+        "due": "due, overdue, scheduled, pending, future, acknowledged, return to cabinet, see "
+        "alternative, unhold, unheld, geplant, offen, fällig, prévu, gepland, planerad, planlagt, "
+        "pendiente, programado",
         "void": VOIDED,
         "stop": "stopped, stop, ended, end, end bag, gestoppt, abgebrochen, arrêté, arrêtée, gestopt, "
         "avbruten",

@@ -11,7 +11,7 @@ from bayespk_xl.cells.grid import quoted
 from bayespk_xl.cells.records.column_doubts import refuse_named_elsewhere, refuse_telling
 from bayespk_xl.cells.records.dose_amounts import amounts_and_rates, refuse_combinations
 from bayespk_xl.cells.records.dose_routes import settle_routes, skip_other_routes
-from bayespk_xl.cells.records.dose_words import DOSES
+from bayespk_xl.cells.records.dose_words import vocabulary
 from bayespk_xl.cells.records.drug_rows import keep_named, name_reader, named_rows, refuse_doubtful, sole_drug
 from bayespk_xl.cells.records.infusion_ends import ENDING, read_durations, with_completions
 from bayespk_xl.cells.records.infusions import ALTERING, ChartedRow, plain_doses
@@ -44,7 +44,7 @@ class DoseRows(NamedTuple):
 
 def doses_table(value: Any, drug: str, model: Model, terms: LocalTerms) -> DoseRows:
     """`drug` may be unknown, in which case the table may name it."""
-    table = find_table(value, "doses", terms.headers("doses", DOSES))
+    table = find_table(value, "doses", terms.headers("doses", vocabulary(drug)))
     if table.others:
         infer_names(table, "drug", name_reader(medication, drug, terms))
     unknown = None

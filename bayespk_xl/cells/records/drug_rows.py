@@ -10,6 +10,7 @@ from bayespk_xl.cells.records.names import Match, Name, first_name, names_of
 from bayespk_xl.cells.tables.headers import IGNORE
 from bayespk_xl.cells.tables.reasons import Reason
 from bayespk_xl.cells.tables.table import Table
+from bayespk_xl.cells.values.numbers import written
 from bayespk_xl.cells.values.words import word
 from bayespk_xl.errors import PKError
 
@@ -29,9 +30,15 @@ def not_understood(table: Table, index: int, key: str, sought: str, name: Name) 
 
 def local_names(table: Table, key: str, terms: LocalTerms) -> list[str]:
     """Each row's name, or what the hospital says that it means."""
-    texts = [text or "" for text in table.read(key, as_text)]
+    texts = [text or _sodium(table, index, key) for index, text in enumerate(table.read(key, as_text))]
     known = terms.of_kind("name")
     return [known.get(word(text), text) for text in texts] if known else texts
+
+
+def _sodium(table: Table, index: int, key: str) -> str:
+    """A test named NA is no blank if its result is a sodium's."""
+    result = written(table.cells("result" if key == "test" else "level")[index], flagged=True)
+    return "sodium" if result and 100 <= result.value < 200 and word(table.cells(key)[index]) == "na" else ""
 
 
 def name_reader(read: NameReader, drug: str, terms: LocalTerms) -> Callable[[str], Name]:

@@ -22,9 +22,9 @@ JOINING = words_of(
 TIMING = words_of(
     """spot draw drawn predosis unspecified trough trgh tr peak pk random rand rndm rdm rnd level levels lvl
     lev lv pre post predose postdose before after prior mid midpoint timed untimed steady state ss am pm
-    morning evening first second third st nd rd th initial repeat next load loading maintenance once stat
-    now daily single extra supplemental tal talspiegel spitze spitzenspiegel berg bergspiegel spiegel
-    résiduel résiduelle résidu pic creux vallée taux dal dalspiegel top topspiegel piek dalvärde dalværdi
+    morning evening first second third st nd rd th initial repeat next load loading maintenance once stat now
+    daily single extra supplemental tal talspiegel spitze spitzenspiegel berg bergspiegel spiegel résiduel
+    résiduelle résidu pic creux vallée taux dal dalspiegel top topspiegel piek dalvärde dalværdi prøve prov
     bunn bund topp toppvärde valle pico nivel niveles residual basal livello picco vale minimum min max cmin
     cmax charge entretien oplaaddosis carga"""
 )

@@ -124,7 +124,9 @@ def _spread_tests(table: Table, known: Labels, terms: LocalTerms) -> None:
                 raise not_understood(table, index, "test", key, name)
             table.put(index, heading, result, unit or own_unit or table.unit("result"))
         elif _is_in_doubt(table, index, text, name):
-            raise not_understood(table, index, "test", key or "a covariate", name)
+            if not key:
+                raise table.problem(index, "the result has no test, unlike others. Enter its name.", "test")
+            raise not_understood(table, index, "test", key, name)
         else:
             reason = Reason.LOCALLY_IGNORED if text == IGNORE else name.aside or Reason.OTHER_TEST
             table.skipped[table.rows[index]] = Aside(reason, as_text(table.columns["test"][index]))

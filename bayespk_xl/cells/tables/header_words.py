@@ -11,8 +11,8 @@ from bayespk_xl.cells.values.words import meanings, word
 
 _MEANINGS = meanings(
     {
-        "time": "time, tm, datetime, dttm, timestamp, Zeit, Uhrzeit, Zeitpunkt, heure, tijd, tijdstip, tid, "
-        "tidpunkt, tidspunkt, hora, ora, orario",
+        "time": "time, tm, datetime, dttm, dtm, instant, timestamp, Zeit, Uhrzeit, Zeitpunkt, heure, tijd, "
+        "tijdstip, tid, tidpunkt, tidspunkt, hora, ora, orario",
         "date": "date, dt, Datum, dato, fecha, data",
         "given": "given, admin, adm, administered, administration, administrations, verabreicht, "
         "verabreichte, Verabreichung, Verabreichungs, Gabe, Applikations, toedien, toediening, toedienings, "
@@ -25,7 +25,7 @@ _MEANINGS = meanings(
         "taken": "taken",
         "start": "start, begin, Beginn, début, inicio, inizio",
         "end": "end, stop, Ende, fin, eind, slut, fine",
-        "amount": "dose, dosage, amount, amt, Dosis, dos, dosering",
+        "amount": "dose, dosage, amount, amt, Dosis, dos, dosering, Menge",
         "route": "route, rte, Weg, vej, vei, väg, voie, vía",
         "status": "status, statut, état, estado, stato",
         "duration": "duration, dur, Dauer, durée, duur, duración, durata",
@@ -34,7 +34,7 @@ _MEANINGS = meanings(
         "numeric": "numeric, num",
     }
 )
-_JOINING = frozenset(word("of and at on MAR der und de du d et le van en di e y").split())
+_JOINING = frozenset(word("of and at on MAR med medication task der und de du d et le van en di e y").split())
 _PART = re.compile("|".join(sorted(_MEANINGS, key=len, reverse=True)))
 
 

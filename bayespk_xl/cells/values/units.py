@@ -19,7 +19,7 @@ _SPELLINGS = {
         "s": "sec secs second seconds",
         "min": "mins minute minutes minuten minuter minutter minutos mn",
         "h": "hr hrs hour hours hourly std stunde stunden heure heures uur timme timmar timer hora horas",
-        "days": "d day day(s) tag tage jour jours dag dagen dagar dage dager día días dias",
+        "days": "d day tag tage jour jours dag dagen dagar dage dager día días dias",
         "weeks": "w wk wks week weekly",
         "months": "mo mos mth mths month",
         "years": "y yr yrs year yo jahre ans jaar år años",
@@ -49,7 +49,7 @@ def unit_key(unit: str) -> str:
     ('ug/h', 'umol/l')
     """
     text = tidied(unit).casefold().replace("μ", "u").replace(" per ", "/").replace(" ", "").rstrip(".")
-    return "/".join(_SPELLINGS.get(part, part) for part in text.split("/"))
+    return "/".join(_SPELLINGS.get(part, part) for part in text.replace("(s)", "").split("/"))
 
 
 @dataclass(frozen=True, eq=False)

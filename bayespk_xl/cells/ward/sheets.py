@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bayespk_xl.cells.grid import Cell, FilledRows, as_text, is_blank, quoted, refuse_errors
-from bayespk_xl.cells.records import lab_words, patient_words
+from bayespk_xl.cells.records import dose_words, lab_words, patient_words
 from bayespk_xl.cells.records.dose_words import DOSES
 from bayespk_xl.cells.records.drug_rows import name_reader
 from bayespk_xl.cells.records.identity import IDENTITY_COLUMNS
@@ -99,7 +99,7 @@ class Recogniser:
         drug = models[0].drug if len({model.drug for model in models}) == 1 else ""
         self._vocabularies = {
             "patient": terms.headers("patient", patient_words.vocabulary(self._used)),
-            "doses": terms.headers("doses", DOSES),
+            "doses": terms.headers("doses", dose_words.vocabulary(drug)),
             "levels": terms.headers("levels", lab_words.vocabulary(drug)),
             "events": EVENTS,
         }
