@@ -16,7 +16,7 @@ from bayespk_xl.dosing.first_order import first_order
 from bayespk_xl.dosing.kidney_function import creatinine_since, kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.report.dialysis import status_text
-from bayespk_xl.report.formats import measure_text, regimen_text, spread_text
+from bayespk_xl.report.formats import listed, measure_text, regimen_text, spread_text
 from bayespk_xl.report.reasons import reasons_text
 from bayespk_xl.report.record import when_drawn
 from bayespk_xl.report.templates import Words
@@ -94,7 +94,7 @@ def _exposure(advised: Recommendation) -> str:
         by_hand = choice.policy.aims_at_peak and first_order(advised.case) is not None
         return f"{lead} the measured levels are on target{', by first-order decay' * by_hand}."
     if low_peak(choice.policy):
-        return f"{lead} the measured peak is under its target."
+        return f"{lead} the levels put the peak under its target."
     if not advised.case.fitted_levels:
         lead = f"By the population alone, on {regimen_text(present.regimen)}"
     history = dose_history(advised.case)
@@ -125,7 +125,19 @@ def _exposure(advised: Recommendation) -> str:
     if is_changed and not surplus and max(present.below, present.above) <= 0.5:
         edge = "top" if present.above > present.below else "bottom"
         surplus = f" The risk lies at the {edge} of the range, and the change lessens it."
-    return f"{lead}, exposure {_verdict(present)}: {'; '.join(expected)}.{surplus}"
+    return f"{lead}{_newly_on(advised)}, exposure {_verdict(present)}: {'; '.join(expected)}.{surplus}"
+
+
+def _newly_on(advised: Recommendation) -> str:
+    """An interacting drug that the latest level cannot yet show."""
+    levels, hours = advised.case.fitted_levels, advised.choice.policy.practice.recheck_hours
+    drugs = [
+        each.values["interaction"].drug
+        for each in advised.remarks
+        if each.code == Code.INTERACTION and each.values["is_on"] and each.values["time"] is not None
+        if levels and each.values["time"] > levels[-1].time - hours
+    ]
+    return f", once the new {listed(drugs)} takes effect" if drugs else ""
 
 
 def _clearance(advised: Recommendation) -> str:

@@ -134,11 +134,16 @@ def target_text(target: Target, model: Model) -> str:
     return f"{measure_text(target)} {f'{low} to' if target.low else 'at most'} {high}{unit}"
 
 
+_UNBOUNDED = 10
+"""Near saturation, an upper end of so many times the median is no figure to quote."""
+
+
 def spread_text(spread: Sequence[float], measure: str, model: Model) -> str:
     """A median with its 5% and 95% points."""
     scale, unit = scale_and_unit(measure, model)
     median, low, high = (value * scale for value in spread)
     if median == math.inf:
         return NO_STEADY_STATE
-    ends = f"to {figure(high, 2)}" if high < math.inf else "upwards: it may never level off"
+    is_bounded = high < (_UNBOUNDED * median if "vmax" in model.equations else math.inf)
+    ends = f"to {figure(high, 2)}" if is_bounded else "upwards: it may never level off"
     return f"{figure(median, 2 if median < 10 else 3)}{unit} (90% interval {figure(low, 2)} {ends})"

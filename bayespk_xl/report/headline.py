@@ -45,9 +45,13 @@ def without_a_plan(advised: Recommendation, error: PKError) -> tuple[str, str]:
     return NO_ADVICE, f"{reasons_text(advised.choice.alerts, advised.case)} {error_text(error)}".lstrip()
 
 
-def summary(advised: Recommendation, has_follow_up: bool = False) -> str:
-    """Where the follow-up is given beside it, it sets no second time for the level."""
+def summary(advised: Recommendation, booked: float | None = None) -> str:
+    """Where the time booked for the next level is given beside it, it sets no other."""
     case, reasons = advised.case, advised.leading
+    if booked is not None and not advised.withheld:
+        reasons = [
+            r._replace(values={**r.values, "by": booked}) if r.code == Code.HOLD else r for r in reasons
+        ]
     if advised.on_dialysis:
         return dialysis_summary(advised, advised.on_dialysis)
     if advised.withheld:
@@ -60,7 +64,7 @@ def summary(advised: Recommendation, has_follow_up: bool = False) -> str:
     cautions = "; it ".join(reason_text(each, case) for each in reasons if each.code in CAUTIONS)
     caution = f"CAUTION: this regimen {cautions}." * bool(cautions)
     after = said(*set(Code) - {Code.HOLD, *CAUTIONS, *_BEFORE_ORDER})
-    order = _order(advised, has_follow_up)
+    order = _order(advised, has_follow_up=booked is not None) + _product(advised)
     if advised.transition.hold:
         parts = said(Code.HOLD), order, said(Code.WAS_STOPPED), caution, after
     else:
@@ -88,12 +92,25 @@ def _order(advised: Recommendation, has_follow_up: bool) -> str:
     )
 
 
+def _product(advised: Recommendation) -> str:
+    policy = advised.choice.policy
+    named = policy.indication if policy.indication and policy.indication.is_product else None
+    return (
+        f" The product is {named.name}: order it by brand."
+        if named and named != policy.dosing.indications[0]
+        else ""
+    )
+
+
 def _left_out(advised: Recommendation) -> float | None:
     """When the old order's next dose is due, if the plan has none until well after."""
     policy, history = advised.choice.policy, dose_history(advised.case)
     if not (policy.present and history.given) or policy.on_infusion or history.stopped_at is not None:
         return None
-    due, slack = history.next_due(policy.present), policy.practice.slack(policy.present.interval)
+    old = (
+        policy.present._replace(interval=DAY) if advised.choice.reading else policy.present
+    )  # a first dose may be ordered daily
+    due, slack = history.next_due(old), policy.practice.slack(old.interval)
     is_left_out = advised.case.now - slack <= due < advised.transition.start - slack
     return advised.choice.ward_times.nearest_hour(due) if is_left_out and due > advised.case.now else None
 
@@ -109,7 +126,7 @@ def _waiting(advised: Recommendation) -> str:
         "restart with"
         if advised.action == Action.HOLD
         else "continue"
-        if regimen == policy.present
+        if regimen == policy.present and _left_out(advised) is None
         else "change to"
     )
     then = "give one dose of {dose:dose}" if _is_one_dose(advised) else f"{verb} {{regimen:regimen}}"
@@ -202,7 +219,7 @@ def _giving(advised: Recommendation) -> str:
     if action == Action.CONTINUE:
         after = ", and the one after at {second:time}" * bool(is_moved)
         due = f" The next dose is due {{start:when}}{after}." * (not transition.infusing)
-        return f"Continue {{regimen:regimen}}.{due}"
+        return f"Continue {{regimen:regimen}}.{due}{_leave_out(advised)}"
     after = ", with the next at {second:time}" * bool(is_moved)
     verb = "Change to" if advised.choice.policy.present else "Follow with"
     if action == Action.START:

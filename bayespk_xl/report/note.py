@@ -45,9 +45,10 @@ def note(advised: Recommendation, policy: str = "", morning: float | None = None
     is_proposed = advised.has_plan and not advised.chosen
     details, lines = dict(case.patient.details), [] if _stop(advised) else plan_lines(advised)
     heading = "PROPOSED PLAN" if is_proposed else "PLAN"
+    booked = advised.next_levels(morning)[0].time if lines and advised.next_level else None
     parts = (
         _heading(advised),
-        [f"ASSESSMENT: {assessment(advised)}", f"{heading}: {summary(advised, has_follow_up=True)}"],
+        [f"ASSESSMENT: {assessment(advised)}", f"{heading}: {summary(advised, booked)}"],
         [*_dose_times(advised), *_follow_up(advised, morning), *_remarks(advised, lines)],
         [f"Comment: {details['comment']}"] if details.get("comment") else [],
         _expected(advised, lines),
@@ -128,8 +129,9 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
 
 
 def _without_parameters(finding: Finding) -> Finding:
-    """A prescriber has no use for what a doubted level does to the model's parameters."""
-    return replace(finding, values={**finding.values, "without": None, "including": None})
+    """A prescriber has no use for what a doubted level does to the model's parameters, or its name."""
+    named = {"model": "the model"} if finding.code == Found.OUTSIDE_STUDIED_RANGE else {}
+    return replace(finding, values={**finding.values, "without": None, "including": None, **named})
 
 
 def _warnings(advised: Recommendation) -> list[Finding]:

@@ -74,6 +74,8 @@ def plan_lines(advised: Recommendation) -> list[Line]:
             lines.append(Line(kind, item, text, *numbers))
     lines += (_remark(reason, advised) for reason in advised.remarks)
     lines += _whole_course(choice, advised.withheld) if advised.withheld else _forecasts(advised)
+    if advised.withheld and advised.withheld.code == Code.FIRST_DOSE and (aims := targets_text(choice, None)):
+        lines.append(Line(Kind.ORDER, "target", aims))
     if present := advised.unchanged:
         lines.append(Line(Kind.ORDER, "target", targets_text(choice, present)))
         lines.append(Line(Kind.FORECAST, "chance", _chances(present), present.within))

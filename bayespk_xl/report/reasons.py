@@ -308,6 +308,7 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.MAY_ACCUMULATE: (
         "The model expects a higher level than was measured, so the drug may yet accumulate."
     ),
+    Code.ONE_STEP: "That is one usual step, and a further cut may be needed.",
     Code.EXCESS_IF_KEPT_UP: "With regular doses, exposure will probably be too high.",
     Code.LIKELY_TOO_LOW: lambda _, is_kept_up: (
         f"On {'this' if is_kept_up else 'such a'} regimen exposure will probably be too low."

@@ -79,7 +79,7 @@ def values_used(advised: Recommendation) -> Iterator[str]:
     ):
         taken.append("a normal albumin (if it is low, a total level understates the drug)")
     if taken:
-        yield f"Assumed, as nothing was entered: {'; '.join(taken)}"
+        yield f"Not entered, so the model starts from: {'; '.join(taken)}"
 
 
 def _kidney_function(advised: Recommendation) -> Iterator[str]:

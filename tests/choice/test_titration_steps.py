@@ -73,6 +73,6 @@ def test_a_voriconazole_trough_just_over_the_range_is_no_data_error():
 
 def test_what_was_assumed_is_said_in_plain_words():
     note = PK_NOTE(*on_tablets("tacrolimus", 3, 12, 5, 8, **GRAFT))
-    assert "Assumed, as nothing was entered: not a CYP3A5 expresser" in note
+    assert "Not entered, so the model starts from: not a CYP3A5 expresser" in note
     assert "prednisolone 20 mg a day" in note and "Cockcroft" not in note
     assert "a normal albumin" in PK_NOTE(*on_tablets("phenytoin", 300, 24, 10, 12, "mg/L"))

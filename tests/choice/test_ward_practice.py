@@ -136,7 +136,7 @@ def test_with_steady_kidneys_a_trough_under_the_hold_level_brings_a_cut_and_no_h
 def test_a_low_peak_raises_the_dose_at_least_in_proportion():
     arguments = dated("amikacin", 35.5, [(13, 1200, 0.5)], [(14, 30), (35, 1.2)])
     assert records(PK_DOSE_OPTIONS(*arguments))[0]["dose"] >= 1200 * 35 / 30
-    assert "measured peak is under its target" in PK_NOTE(*arguments)
+    assert "levels put the peak under its target" in PK_NOTE(*arguments)
 
 
 def test_a_creeping_creatinine_is_pointed_out():

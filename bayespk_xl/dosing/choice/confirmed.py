@@ -14,12 +14,15 @@ from bayespk_xl.dosing.choice.attainment import TargetAttainment
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.nomogram import nomogram
 from bayespk_xl.dosing.dose_history import dose_history
-from bayespk_xl.dosing.first_order import first_order
+from bayespk_xl.dosing.first_order import FirstOrder, first_order
 from bayespk_xl.dosing.kidney_function import has_risen_since, kidney_injury
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.kinetics.inputs import Regimen
 from bayespk_xl.models.protocol import Target
+
+_PEAK_HOURS = 4
+"""A peak can be worked back from a level within so long of the start of a dose."""
 
 
 class Measured(NamedTuple):
@@ -77,10 +80,18 @@ def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
     return lambda regimen: regimen.dose > largest or daily(regimen) > most
 
 
-def low_peak(policy: EffectivePolicy) -> Level | None:
-    """The latest peak on the present dose, if that was measured under its target."""
-    peak = _measured(policy, policy.present).peak if policy.present and policy.aims_at_peak else None
-    return peak if peak and not peak.censored and peak.value < policy.targets[0].low else None
+def low_peak(policy: EffectivePolicy) -> float | None:
+    """The latest peak on the present dose, measured or else by hand, if that is under its target."""
+    present, aim = policy.present, policy.targets[0] if policy.aims_at_peak else None
+    if not (present and aim):
+        return None
+    peak, by_hand = _measured(policy, present).peak, _by_hand(policy.case, present)
+    value = math.inf
+    if peak and not peak.censored:
+        value = peak.value
+    elif by_hand and by_hand.levels[0].time - by_hand.dose.time <= _PEAK_HOURS:
+        value = by_hand.level(aim.hours or present.duration)
+    return value if value < aim.low else None
 
 
 def peak_shortfall(policy: EffectivePolicy) -> Callable[[Regimen], float]:
@@ -88,22 +99,34 @@ def peak_shortfall(policy: EffectivePolicy) -> Callable[[Regimen], float]:
     peak, present = low_peak(policy), policy.present
     if not (peak and present):
         return lambda _: 0.0
-    return lambda regimen: max(policy.targets[0].low - peak.value * regimen.dose / present.dose, 0)
+    return lambda regimen: max(policy.targets[0].low - peak * regimen.dose / present.dose, 0)
+
+
+def has_high_trough(policy: EffectivePolicy) -> bool:
+    """Where the aim is a peak, and the latest trough on the present dose is over its ceiling."""
+    trough = _measured(policy, policy.present).trough if policy.present and policy.aims_at_peak else None
+    return bool(trough and trough.censored != "<" and trough.value > policy.trough_range[1])
 
 
 def has_peak(case: Case, amount: float) -> bool:
-    """Whether a level was drawn within a quarter of a day after a dose of that amount."""
+    """Whether a level was drawn soon after a dose of that amount."""
     doses = (dose for dose in case.given if dose.amount == amount)
-    return any(0 < level.time - dose.time <= DAY / 4 for dose in doses for level in case.fitted_levels)
+    return any(0 < level.time - dose.time <= _PEAK_HOURS for dose in doses for level in case.fitted_levels)
+
+
+def _by_hand(case: Case, present: Regimen) -> FirstOrder | None:
+    """If it ends at the latest level, and is of the present regimen."""
+    found = first_order(case)
+    if not found or found.levels[1] != case.fitted_levels[-1]:
+        return None
+    return found if found.dose.amount == present.dose and found.regimen in (None, present) else None
 
 
 def _is_on_target_by_hand(assessor: TargetAttainment, present: Regimen) -> bool:
     """By first-order decay through the two latest levels. The fit must expect the trough to clear too."""
     policy, case = assessor.policy, assessor.policy.case
-    found, aim, ceiling = first_order(case), policy.targets[0], policy.trough_range[1]
-    if not found or found.levels[1] != case.fitted_levels[-1] or has_risen_since(case, found.levels[1].time):
-        return False
-    if found.dose.amount != present.dose or found.regimen not in (None, present):
+    found, aim, ceiling = _by_hand(case, present), policy.targets[0], policy.trough_range[1]
+    if not found or has_risen_since(case, found.levels[1].time):
         return False
     return (
         aim.low <= found.level(aim.hours or present.duration) <= aim.high

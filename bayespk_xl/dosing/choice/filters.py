@@ -6,7 +6,8 @@
 3. Each bag of a continuous infusion holds a whole number of dose steps.
 4. With a ceiling on the trough, doses are spaced no further than it needs.
 5. A drug that is changed by steps moves by no more than its step, or than is likely to be enough.
-6. With a peak as the aim, the interval is lengthened no more than will do, and the dose kept if it can be.
+6. With a peak as the aim, a high trough lengthens the interval, by no more than will do. The dose is kept
+   if it can be.
 7. A trough far above the MIC brings a cut, where less drug is all but sure to be on target.
 
 Short of the last three, the present regimen passes, unless a nomogram by the kidneys rules a drug that
@@ -19,7 +20,7 @@ import math
 from itertools import pairwise
 
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
-from bayespk_xl.dosing.choice.confirmed import low_peak
+from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak
 from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens
 from bayespk_xl.dosing.choice.steps import by_steps
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
@@ -27,7 +28,10 @@ from bayespk_xl.kinetics.inputs import Regimen
 
 
 def filtered(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option]:
-    options, policy = _spaced(assessor, regimens), assessor.policy
+    policy = assessor.policy
+    if policy.present and not policy.doses and has_high_trough(policy):
+        regimens = [each for each in regimens if each.interval > policy.present.interval] or regimens
+    options = _spaced(assessor, regimens)
     if not (policy.present and policy.case.fitted_levels) or policy.doses:
         return options
     options = _at_the_same_dose(assessor, options, policy.present)

@@ -29,7 +29,8 @@ def follow_up(advised: Recommendation, morning: float | None = None) -> FollowUp
 def _creatinine(advised: Recommendation, level: float | None) -> float | None:
     """With the level, if that is in time and not hard upon the last result. Otherwise on a morning round.
 
-    It is daily in intensive care, and where doses go by levels. In a hold no result is too recent to repeat.
+    It is daily in intensive care, and where doses go by levels. Under a hold or an alert, no result is
+    too recent to repeat.
     """
     case, policy, times = advised.case, advised.choice.policy, advised.choice.ward_times
     practice, is_injured = policy.practice, bool(kidney_injury(case))
@@ -39,7 +40,7 @@ def _creatinine(advised: Recommendation, level: float | None) -> float | None:
     by_levels = not advised.withheld and (advised.transition.undecided or advised.transition.is_hold)
     is_daily = is_injured or by_levels or "intensive care" in case.patient.settings
     due = latest + (practice.repeat_level_hours if is_daily else practice.creatinine_hours)
-    earliest = case.now if advised.action == Action.HOLD else latest + DAY / 2
+    earliest = case.now if advised.action == Action.HOLD or advised.choice.alerts else latest + DAY / 2
     if level is not None and earliest <= level <= due + practice.on_time_hours:
         return level
     morning = times.morning_before(due)

@@ -42,6 +42,7 @@ class Code(StrEnum):
     LIKELY_EXCESS = "likely excess"
     MAY_SATURATE = "may saturate"
     MAY_ACCUMULATE = "may accumulate"
+    ONE_STEP = "one step"
     EXCESS_IF_KEPT_UP = "excess if kept up"
     LIKELY_TOO_LOW = "likely too low"
     HIGH_LEVEL = "high level"

@@ -11,6 +11,7 @@ from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice import remarks
 from bayespk_xl.dosing.choice.attainment import POINTS, Option, Spread
 from bayespk_xl.dosing.choice.candidates import broken_caps
+from bayespk_xl.dosing.choice.confirmed import low_peak
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.protocol_remarks import on_low_trough, on_toxicity
 from bayespk_xl.dosing.choice.ranking import Choice
@@ -251,7 +252,10 @@ class Recommendation:
     def outranks_chances(self) -> bool:
         """Whether the levels prescribe the regimen, or it is the protocol's first and not clearly off."""
         if self.case.fitted_levels:
-            return not self.choice.question and self.option.regimen == self.choice.prescribed
+            is_for_a_peak = not self.chosen and low_peak(self.choice.policy) and self._clears
+            return not self.choice.question and bool(
+                is_for_a_peak or self.option.regimen == self.choice.prescribed
+            )
         return self.choice.is_standard(self.option)
 
     @cached_property
@@ -259,8 +263,12 @@ class Recommendation:
         """Whether the fit expects the trough of a regimen that is measured on target to pass its ceiling."""
         if not (self.case.fitted_levels and self.outranks_chances) or self.choice.reading:
             return False
+        return not self._clears
+
+    @property
+    def _clears(self) -> bool:
         trough = self.choice.assessor.spread("trough", self.option.regimen).median
-        return trough > self.choice.policy.trough_range[1]
+        return trough <= self.choice.policy.trough_range[1]
 
     def _cautions_on_dialysis(self, plan: DialysisPlan) -> Iterator[Reason]:
         history, policy = dose_history(self.case), self.choice.policy
@@ -290,10 +298,9 @@ class Recommendation:
         if option.is_excessive and transition.undecided:
             yield reason(Code.EXCESS_IF_KEPT_UP)
         elif option.is_excessive:
-            is_doubted = Rule.LOW_TROUGH in transition.bound_by or is_measured_cut(
-                self.choice.assessor, option
-            )
-            yield reason(Code.MAY_ACCUMULATE if is_doubted else Code.LIKELY_EXCESS, chance=option.above)
+            code = Code.MAY_ACCUMULATE if Rule.LOW_TROUGH in transition.bound_by else Code.LIKELY_EXCESS
+            is_step = is_measured_cut(self.choice.assessor, option)
+            yield reason(Code.ONE_STEP if is_step else code, chance=option.above)
         is_kept_up = policy.saturable and not transition.undecided
         is_rise = policy.present is not None and daily(option.regimen) > daily(policy.present)
         is_modest = not (self.chosen or is_rise) and option.below > option.above

@@ -73,14 +73,19 @@ def on_ranking(choice: Choice) -> Iterator[Reason]:
             else Code.FIRST_REGIMEN
         )
         yield reason(code, table=table, is_followed=is_standard)
+    elif better := _better_infusion(choice):
+        yield better
     elif best.within <= 0.5 and not (choice.bound_by or choice.prescribed):
         yield from _binding_limit(choice)
+
+
+def _better_infusion(choice: Choice) -> Reason | None:
     infusion = next((option.regimen for option in choice.screened if is_continuous(option.regimen)), None)
-    if infusion and not is_continuous(best.regimen) and not choice.broken[infusion]:
-        chance = choice.assess(infusion).within
-        yield from [reason(Code.INFUSION_GAIN, regimen=infusion, chance=chance)] * (
-            chance >= best.within + 2 * practice.clear_gain
-        )
+    if not infusion or is_continuous(choice.best.regimen) or choice.broken[infusion]:
+        return None
+    chance = choice.assess(infusion).within
+    is_better = chance >= choice.best.within + 2 * choice.policy.practice.clear_gain
+    return reason(Code.INFUSION_GAIN, regimen=infusion, chance=chance) if is_better else None
 
 
 def needs_early_level(choice: Choice) -> bool:

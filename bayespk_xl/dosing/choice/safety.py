@@ -126,6 +126,8 @@ class SafetyRules:
         ):
             limit = resume  # doses are being held already
         carried = float(latest.carried([due], self._case.given)[0])
+        if carried > limit and latest.is_trough and latest.is_above(limit):
+            return Hold(latest.level, latest.level.value, latest.level.time, limit, resume)
         return Hold(latest.level, carried, due, limit, resume) if carried > limit else None
 
     @cached_property

@@ -171,7 +171,12 @@ class SteadyState(Strategy):
         if transition.is_hold or transition.undecided or not transition.coming:
             return -math.inf
         if transition.action != Action.CONTINUE:
-            hours = practice.level_after_change_hours
+            interval = (
+                0
+                if self.policy.aims_at_peak or not transition.past
+                else recommendation.option.regimen.interval
+            )
+            hours = max(practice.level_after_change_hours, min(interval, DAY))
             fresh = [level.time + DAY / 2 for level in self.case.fitted_levels[-1:]]
             return max([transition.start + hours if hours else -math.inf, *fresh])
         option = recommendation.option
