@@ -129,8 +129,12 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
 
 
 def _without_parameters(finding: Finding) -> Finding:
-    """A prescriber has no use for what a doubted level does to the model's parameters, or its name."""
-    named = {"model": "the model"} if finding.code == Found.OUTSIDE_STUDIED_RANGE else {}
+    """A prescriber has no use for what a doubted level does to the model's parameters, or for a file's name."""
+    named = (
+        {"model": f"{_cited(finding.values['model'])}'s model"}
+        if finding.code == Found.OUTSIDE_STUDIED_RANGE
+        else {}
+    )
     return replace(finding, values={**finding.values, "without": None, "including": None, **named})
 
 
@@ -182,9 +186,13 @@ def _basis(advised: Recommendation, lines: list[Line], policy: str) -> Iterator[
         yield f"{basis[0].upper()}{basis[1:]}"
 
 
+def _cited(name: str) -> str:
+    """A library model's author and year."""
+    return " ".join(name.split()[0].split("-")[1:]).title()
+
+
 def _sources(case: Case) -> str:
-    """A library model goes by its author and year."""
-    names = [" ".join(m.facts.name.split("-")[1:]).title() if m.facts else m.name for m in case.models]
+    names = [_cited(m.facts.name) if m.facts else m.name for m in case.models]
     return f"population model{'s' * bool(names[1:])}, {listed(names)}"
 
 

@@ -147,3 +147,31 @@ def test_a_creeping_creatinine_is_pointed_out():
     ]
     note = PK_NOTE(*case("vancomycin", patient, [(0, 1000, 1, 12, 6)], [(59.5, 13)]))
     assert "Creatinine is up 28% since the first dose" in note and "kidney injury" not in note
+
+
+def test_a_peak_that_is_low_by_hand_is_never_cut():
+    """The levels halve every 1.9 h, so the level at 1 h was 18.5."""
+    child = {"age": 13, "weight": 38, "height": 149, "sex": "F", "indication": "cystic fibrosis"}
+    arguments = dated(
+        "tobramycin", 44, [(10, 380, 0.5, 24, 2)], [(36, 12.9), (42, 1.5)], creatinine=0.5, **child
+    )
+    assert records(PK_DOSE_OPTIONS(*arguments))[0]["dose"] >= 380 * 20 / 18.5
+
+
+def test_a_newborns_high_trough_lengthens_the_interval_and_keeps_the_dose():
+    baby = {
+        "age": None,
+        "gestational age (weeks)": 31,
+        "postnatal age (days)": 1,
+        "weight": 1.6,
+        "height": 41,
+    }
+    first = records(
+        PK_DOSE_OPTIONS(*dated("gentamicin", 39, [(4, 8, 0.5)], [(38, 2.4)], creatinine=0.9, **baby))
+    )[0]
+    assert first["interval"] == 48 and first["dose"] >= 4 * 1.6
+
+
+def test_a_hold_gives_one_time_for_its_level():
+    note = PK_NOTE(*dated("vancomycin", 58, [(9, 1500, 1.5, 12, 4)], [(56.5, 40)], creatinine=1.6))
+    assert "repeat the level by Thu 4 Mar 06:00" in note and booked(note, "Next level") == 78
