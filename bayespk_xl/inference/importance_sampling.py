@@ -22,17 +22,14 @@ from bayespk_xl.inference import lattice
 from bayespk_xl.inference.lattice import Array
 from bayespk_xl.inference.newton import Mode
 from bayespk_xl.inference.nonlinear_proposal import NonlinearProposal
-from bayespk_xl.inference.prior import Prior
 from bayespk_xl.inference.proposal import (
     MixtureComponent,
     Proposal,
     effective_sample_size,
     fit_mixture,
-    responsibilities,
     split,
-    stacked,
 )
-from bayespk_xl.inference.stratified_proposal import Strata, StratifiedProposal
+from bayespk_xl.inference.rosenblatt_proposal import RosenblattProposal
 from bayespk_xl.inference.transport_proposal import TransportProposal
 
 _TOLERANCE = 0.004
@@ -46,6 +43,8 @@ _ROUNDS = ((4, 32_768), (8, 65_536), (16, 131_072), (24, 131_072), (32, 131_072)
 """Mixture components and draws, for each round of adaptation."""
 _TRANSPORT_ROUNDS = ((6, 4096), (12, 8192), (12, 16_384), (12, 16_384), (16, 32_768), (16, 65_536))
 """These come first for a model with few effects in an average, where its sample will be thinned."""
+_FRUGAL_ROUNDS = ((4, 1 / 8, 1.3), (8, 1 / 4, 1.3), (12, 1, 1.12), (12, 2, 1.12), (16, 4, 1.12))
+"""Components, draws as a multiple of the usual number, and inflation."""
 _STATISTIC_WEIGHTS = np.array([3.5, 7.0, 0.4]) ** 2
 """They put the errors of location, scale and mean on one scale."""
 _NONLINEAR_EFFECTS = range(7, 17)
@@ -176,34 +175,28 @@ def frugal_draws(
     log_density: Density,
     approximate: Density,
     modes: list[Mode],
-    prior: Prior,
+    df: float,
     share: float,
     lenient: bool,
 ) -> FirstDraws:
     """As `first_draws`, for a density that costs far more than fitting a proposal does.
 
-    Each mode, under each component of the prior, is a stratum with a nonlinear proposal that is fitted on few
-    draws of an `approximate` density. The draws are fewer if the error counts by a small `share`. If
-    `lenient`, it need only be within the last resort. So too under a mixture prior, whose smaller lattices
-    overstate their error.
+    Each round is one lattice on a mixture that is fitted to the round before. The first are small, and take
+    an `approximate` density. If the error counts by a small `share`, a small round may do. If `lenient`, the
+    error need only be within the last resort.
     """
-    sampler, pilot = (_Sampler(each, len(modes[0].point), prior.df) for each in (log_density, approximate))
-    components, latest = pilot.pilot(modes)
-    major = _allocated([each for each in components if each.weight > _MINOR_MODES])
-    parts = [each.weight / (1 + bool(prior.wide_share)) for each in major] * (1 + bool(prior.wide_share))
-
-    def strata(points: Array) -> Array:
-        of_modes, wide = responsibilities(*stacked(major), points), prior.chance_of_wide(points)
-        return np.vstack([of_modes * (1 - wide), of_modes * wide]) if prior.wide_share else of_modes
-
-    tolerance = _LAST_RESORT if lenient or prior.wide_share else sampler.unimodal_tolerance
-    size = sampler.size
-    latest = pilot.draw_stratified(latest, strata, parts, size // 8)
-    for draws in (*[size // 4] * (0 < share < 1 / 4), size, size, 2 * size):
-        latest = sampler.draw_stratified(latest, strata, parts, draws)
-        if latest.error * share <= tolerance:
+    sampler = _Sampler(approximate, len(modes[0].point), df)
+    components, latest = sampler.pilot(modes)
+    tolerance = _LAST_RESORT if lenient else sampler.unimodal_tolerance
+    for count, multiple, inflation in _FRUGAL_ROUNDS[: -1 if lenient else None]:
+        size, is_pilot = round(multiple * sampler.size), multiple < (1 / 4 if 0 < share < 1 / 4 else 1)
+        components = fit_mixture(split(components, count), *latest.tempered(max(size // 4, 2048)), steps=8)
+        latest = _Round(
+            approximate if is_pilot else log_density, RosenblattProposal(components, size, inflation)
+        )
+        if not is_pilot and latest.error * share <= tolerance:
             break
-    return FirstDraws(modes, prior.df, components, latest, latest.error / tolerance, False)
+    return FirstDraws(modes, df, components, latest, latest.error / tolerance, False)
 
 
 class _Sampler:
@@ -225,21 +218,6 @@ class _Sampler:
         size, inflation = min(size, _MOST_NUMBERS // self._effects), self._inflation**inflation_power
         return _Round(self._log_density, Proposal(components, size, self._df, inflation))
 
-    def draw_nonlinear(self, latest: _Round, size: int) -> _Round:
-        return _Round(self._log_density, self._nonlinear(latest, size))
-
-    def draw_stratified(self, latest: _Round, strata: Strata, parts: list[float], size: int) -> _Round:
-        """`parts` holds each stratum's share of the draws."""
-        proposals = [
-            self._nonlinear(latest, max(round(part * size), 256), shares)
-            for part, shares in zip(parts, strata(latest.points), strict=True)
-        ]
-        return _Round(self._log_density, StratifiedProposal(proposals, strata))
-
-    def _nonlinear(self, latest: _Round, size: int, shares: Array | float = 1.0) -> Proposal:
-        points, weights = latest.truncated(shares)
-        return NonlinearProposal(points, weights, size, self._df, self._inflation, self._effects <= 6)
-
     def pilot(self, modes: list[Mode]) -> tuple[list[MixtureComponent], _Round]:
         """Laplace's approximation at each mode that matters, corrected by a pilot sample; and that sample."""
         largest = max(mode.log_mass for mode in modes)
@@ -256,7 +234,8 @@ class _Sampler:
     def adapt_nonlinear(self, latest: _Round) -> _Round | None:
         """Rounds of a nonlinear proposal, each fitted to the last. None if none is good enough."""
         for size in (8192, 8192, 32_768, 65_536):
-            latest = self.draw_nonlinear(latest, size)
+            proposal = NonlinearProposal(*latest.truncated(), size, self._df, self._inflation)
+            latest = _Round(self._log_density, proposal)
             if size >= 32_768 and latest.error * self._share <= self.tolerance:
                 return latest
         return None
@@ -345,10 +324,10 @@ class _Round:
         parts = (sums[:-1] - sums[:-1].sum(axis=1, keepdims=True) * sums[-1]).reshape(3, -1)
         return math.sqrt((parts * parts).sum(axis=1).dot(_STATISTIC_WEIGHTS) / len(points) * 4 / 3)
 
-    def truncated(self, shares: Array | float) -> tuple[Array, Array]:
+    def truncated(self) -> tuple[Array, Array]:
         """Few enough points to fit a term for each pair of effects, with the largest weights cut down."""
         every = 2 ** int(math.log2(1 + self.points.size * len(self.points) / 2**21))
-        weights = (self.weights * shares)[::every]
+        weights = self.weights[::every]
         weights = np.minimum(weights, np.partition(weights, -10)[-10]) + 1e-300
         return self.points[:, ::every], weights / weights.sum()
 

@@ -21,23 +21,18 @@ _BATCH = 4096
 class NonlinearProposal(Proposal):
     """Fitted to weighted points by ridge regression, along their principal axes from the widest down.
 
-    With `in_order` it goes along the effects themselves. The first, which decides exposure, then keeps the
-    lattice's first coordinate, and where there are few effects its quantiles are several times as exact.
-
     Both m and s level off far out, where no points support them.
     """
 
-    def __init__(
-        self, points: Array, weights: Array, size: int, df: float, inflation: float, in_order: bool = False
-    ) -> None:
+    def __init__(self, points: Array, weights: Array, size: int, df: float, inflation: float) -> None:
         effects = len(points)
         super().__init__([MixtureComponent(1.0, np.zeros(effects), np.eye(effects))], size, df, inflation)
         self._mean = np.einsum("in,n->i", points, weights)[:, None]
         offsets = points - self._mean
-        covariance = summed_products(offsets * weights, offsets) + 1e-12 * np.eye(effects)
-        variances, axes = principal_axes(covariance)
-        factor = np.linalg.cholesky(covariance) if in_order else (axes * np.sqrt(variances))[:, ::-1]
-        self._axes = np.asarray(factor, dtype=float)
+        variances, axes = principal_axes(
+            summed_products(offsets * weights, offsets) + 1e-12 * np.eye(effects)
+        )
+        self._axes = (axes * np.sqrt(variances))[:, ::-1]
         self._log_volume = np.log(variances).sum() / 2
         inverse = np.linalg.inv(self._axes).astype(float)
         scores, basis = product(inverse, offsets), _QuadraticBasis(effects, len(weights))

@@ -90,7 +90,7 @@ def fit_mixture(
         members = (
             weights[None]
             if len(shares) == 1
-            else responsibilities(shares, means, covariances, points) * weights
+            else _responsibilities(shares, means, covariances, points) * weights
         )
         shares = members.sum(axis=1)
         if shares.min() <= 1e-7:
@@ -115,6 +115,13 @@ def stacked(components: list[MixtureComponent]) -> tuple[Array, Array, Array]:
     return weights, means, covariances
 
 
+def conditionals(means: Array, covariances: Array) -> tuple[Array, Array, Array]:
+    """For each component, the regression of each effect on those before it: intercepts, slopes and SDs."""
+    inverses = np.linalg.inv(np.linalg.cholesky(covariances))
+    sds = 1 / np.einsum("kii->ki", inverses)[..., None]
+    return inverses @ means[..., None] * sds, -inverses * sds, sds
+
+
 def split(components: list[MixtureComponent], count: int) -> list[MixtureComponent]:
     """More components with the same overall moments: the largest are halved along their principal axes."""
     components = list(components)
@@ -128,7 +135,7 @@ def split(components: list[MixtureComponent], count: int) -> list[MixtureCompone
     return components
 
 
-def responsibilities(weights: Array, means: Array, covariances: Array, points: Array) -> Array:
+def _responsibilities(weights: Array, means: Array, covariances: Array, points: Array) -> Array:
     """The E step: the probability that each point belongs to each component."""
     inverses = np.linalg.inv(np.linalg.cholesky(covariances))
     log_constants = np.log(np.einsum("kii->ki", inverses)).sum(axis=1) + np.log(weights)

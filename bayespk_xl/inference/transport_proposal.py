@@ -14,7 +14,7 @@ import numpy as np
 from bayespk_xl.inference.lattice import Array
 from bayespk_xl.inference.principal_axes import principal_axes
 from bayespk_xl.inference.products import product
-from bayespk_xl.inference.proposal import MixtureComponent, Proposal, stacked
+from bayespk_xl.inference.proposal import MixtureComponent, Proposal, conditionals, stacked
 
 _BATCH = 2048
 
@@ -28,10 +28,8 @@ class TransportProposal(Proposal):
         effects = means.shape[1]
         super().__init__([MixtureComponent(1.0, np.zeros(effects), np.eye(effects))], size, df, 1.0)
         self._axes = axes = principal_axes(np.einsum("k,kij->ij", weights, np.linalg.inv(covariances)))[1]
-        inverses = np.linalg.inv(np.linalg.cholesky(axes.T @ covariances @ axes))
-        self._log_weights, self._sds = np.log(weights)[:, None], 1 / np.einsum("kii->ki", inverses)[..., None]
-        self._slopes = -inverses * self._sds
-        self._intercepts = inverses @ means.dot(axes)[..., None] * self._sds
+        self._log_weights = np.log(weights)[:, None]
+        self._intercepts, self._slopes, self._sds = conditionals(means.dot(axes), axes.T @ covariances @ axes)
 
     def draw(self) -> tuple[Array, Array]:
         points, log_density = super().draw()

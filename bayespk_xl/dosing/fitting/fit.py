@@ -227,7 +227,7 @@ class Fit:
     def _frugal_sample(self, modes: list[Mode], share: float) -> Sample:
         approximate, budget = self._approximate, _MOST_DOSES_SOLVED / len(self.case.given)
         density = (approximate if 0 < share <= _ROUGH_SHARE else self)._density
-        start = frugal_draws(density, approximate._log_density, modes, self.prior, share, self._is_slow)
+        start = frugal_draws(density, approximate._log_density, modes, self.prior.df, share, self._is_slow)
         return importance_sample(density, start, lambda: modes, share, budget)
 
     @property
