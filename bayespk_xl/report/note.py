@@ -129,7 +129,7 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
 
 
 def _without_parameters(finding: Finding) -> Finding:
-    """A prescriber has no use for what a doubted level does to the model's parameters, or for a file's name."""
+    """A prescriber has no use for a model's parameters, or for the name of its file."""
     named = (
         {"model": f"{_cited(finding.values['model'])}'s model"}
         if finding.code == Found.OUTSIDE_STUDIED_RANGE
