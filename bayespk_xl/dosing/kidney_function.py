@@ -67,16 +67,15 @@ def kidney_injury(case: Case) -> KidneyInjury | None:
 
 def has_risen_since(case: Case, time: float) -> bool:
     """Whether creatinine is up by as much as in kidney injury since a time, however slowly."""
-    before, latest = creatinine_since(case, time)
-    return latest >= min(_RATIO * before, before + _RISE)
+    since = creatinines_since(case, time)
+    return since[-1] >= min(_RATIO * since[0], since[0] + _RISE)
 
 
-def creatinine_since(case: Case, time: float) -> tuple[float, float]:
-    """The result in force at a time, and the latest. With none, they are equal."""
+def creatinines_since(case: Case, time: float) -> list[float]:
+    """The result in force at a time, and those after it. With none, one that stands for no change."""
     results = _readable(case) or [(time, 1.0)]
-    return results[max(bisect_left(results, time + 1e-6, key=lambda result: result[0]) - 1, 0)][1], results[
-        -1
-    ][1]
+    first = max(bisect_left(results, time + 1e-6, key=lambda result: result[0]) - 1, 0)
+    return [value for _, value in results[first:]]
 
 
 def had_renal_replacement(case: Case) -> bool:

@@ -13,7 +13,7 @@ from bayespk_xl.dosing.choice.safety import Rule
 from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.first_order import first_order
-from bayespk_xl.dosing.kidney_function import creatinine_since, kidney_injury
+from bayespk_xl.dosing.kidney_function import creatinines_since, kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.report.dialysis import status_text
 from bayespk_xl.report.formats import listed, measure_text, regimen_text, spread_text
@@ -43,9 +43,11 @@ def _kidneys(advised: Recommendation) -> str:
     case, policy = advised.case, advised.choice.policy
     if kidney_injury(case):
         return "Creatinine shows acute kidney injury."
-    before, latest = creatinine_since(case, case.given[0].time) if case.given else (1, 1)
-    if policy.safety.cleared_by_kidneys and latest >= policy.practice.creatinine_creep * before:
-        return f"Creatinine is up {latest / before - 1:.0%} since the first dose: review any nephrotoxins."
+    before, *_ = since = creatinines_since(case, case.given[0].time if case.given else case.now)
+    if since[-1] >= policy.practice.creatinine_creep * before:
+        return f"Creatinine is up {since[-1] / before - 1:.0%} since the first dose: review any nephrotoxins."
+    if max(since) >= policy.practice.creatinine_creep * before:
+        return f"Creatinine rose by {max(since) / before - 1:.0%} after the first dose, and is recovering."
     return ""
 
 
@@ -62,7 +64,7 @@ def chance_meaning(advised: Recommendation) -> str:
     if option.within >= advised.choice.policy.practice.sure_chance:
         return ""
     if max(option.below, option.above) > 0.5:
-        return f"{meaning} A level will show how far off this one is."
+        return f"{meaning} The next level will show whether a change is needed."
     cure = ("A first level", "A second level", "Another level")[min(count, 2)]
     return f"{meaning} {cure} will narrow that."
 

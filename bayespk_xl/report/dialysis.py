@@ -163,9 +163,9 @@ def dialysis_items(advised: Recommendation, plan: DialysisPlan) -> Iterator[Item
         yield Item(f"chance {number}", _chances(level), (level.within,), is_said_apart=True)
     basis = "The library has no dose for this treatment: check it against your unit's protocol."
     if scheme:
-        parts = _why(advised, plan), scheme.advice, f"Basis: {scheme.source.rstrip('.')}."
-        basis = " ".join(filter(None, parts))
-    yield Item("dialysis dosing", basis)
+        basis = " ".join(filter(None, (_why(advised, plan), scheme.advice)))
+        yield Item("source", f"{scheme.source.rstrip('.')}.", is_said_apart=True)
+    yield from [Item("dialysis dosing", basis)] * bool(basis)
 
 
 def _forecast(words: Words, order: Order, level: PreDialysis) -> str:

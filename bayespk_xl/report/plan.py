@@ -33,6 +33,8 @@ from bayespk_xl.report.headline import summary
 from bayespk_xl.report.reasons import reason_text, rules_text
 from bayespk_xl.report.templates import Words
 
+_LABELS: dict[str, str] = {Code.BINDING_LIMIT: "dose limits", "tablets": "given as"}
+
 
 class Kind(Enum):
     ORDER = auto()
@@ -54,7 +56,7 @@ class Line(NamedTuple):
     @property
     def label(self) -> str:
         """What a sheet or a note calls it."""
-        return "dose limits" if self.item == Code.BINDING_LIMIT else self.item
+        return _LABELS.get(self.item, self.item)
 
 
 @lru_cache(maxsize=4)
@@ -74,7 +76,11 @@ def plan_lines(advised: Recommendation) -> list[Line]:
             lines.append(Line(kind, item, text, *numbers))
     lines += (_remark(reason, advised) for reason in advised.remarks)
     lines += _whole_course(choice, advised.withheld) if advised.withheld else _forecasts(advised)
-    if advised.withheld and advised.withheld.code == Code.FIRST_DOSE and (aims := targets_text(choice, None)):
+    if (
+        advised.withheld
+        and advised.withheld.code in (Code.FIRST_DOSE, Code.PROTOCOL_ORDER)
+        and (aims := targets_text(choice, None))
+    ):
         lines.append(Line(Kind.ORDER, "target", aims))
     if present := advised.unchanged:
         lines.append(Line(Kind.ORDER, "target", targets_text(choice, present)))

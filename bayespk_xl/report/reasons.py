@@ -329,7 +329,10 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.POOR_CHANCE: _poor_chance,
     Code.INTENSIVE_CARE: "{caution} Review the dose on the first level.",
     Code.BINDING_LIMIT: _binding_limit,
-    Code.INFUSION_GAIN: "{regimen:regimen} would do better: {chance:percent} on its target.",
+    Code.INFUSION_GAIN: (
+        "{regimen:regimen} would do better: {chance:percent} on its target. It would need its own order, "
+        "with any load and bag changes."
+    ),
     Code.TYPED_REGIMEN: _typed,
     Code.HIGH_MIC: lambda _, mic, is_in_target: (
         f"The MIC is {mic:g} mg/L: review the choice of drug."

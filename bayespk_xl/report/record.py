@@ -25,8 +25,8 @@ from bayespk_xl.report.templates import Words
 _LATEST = 6
 """Runs of doses, and levels, that are listed."""
 _OBESE = 30
-_TREND = 4
-"""Creatinines that are listed."""
+_TREND = 3
+"""Creatinines that are listed after the first."""
 _ON_TIME = 0.2
 """The share of an interval by which regular doses may stray."""
 _SHORTEST_ROUNDED = 4
@@ -119,7 +119,8 @@ def _covariate(case: Case, name: str, value: float) -> str:
 
 def _creatinines(case: Case) -> Iterator[str]:
     """The trend, where there is one to see."""
-    results = results_of(case, "creatinine")[-_TREND:]
+    results = results_of(case, "creatinine")
+    results = results[:1] + results[1:][-_TREND:]
     if results[1:] and not had_renal_replacement(case):
         trend = (f"{creatinine_text(value)} at {Words(case).time(time)}" for time, value in results)
         yield f"Creatinine: {'; '.join(trend)}"

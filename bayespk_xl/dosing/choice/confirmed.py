@@ -95,11 +95,12 @@ def low_peak(policy: EffectivePolicy) -> float | None:
 
 
 def peak_shortfall(policy: EffectivePolicy) -> Callable[[Regimen], float]:
-    """How far a regimen would leave a low peak under its target, if peaks go in proportion to the dose."""
+    """How far a regimen would leave a low peak from well inside its target, in proportion to the dose."""
     peak, present = low_peak(policy), policy.present
     if not (peak and present):
         return lambda _: 0.0
-    return lambda regimen: max(policy.targets[0].low - peak * regimen.dose / present.dose, 0)
+    least = policy.practice.least_change * policy.targets[0].low
+    return lambda regimen: max(least - peak * regimen.dose / present.dose, 0)
 
 
 def has_high_trough(policy: EffectivePolicy) -> bool:

@@ -18,6 +18,7 @@ from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.candidates import within_daily_limit
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
+from bayespk_xl.dosing.choice.steps import new_exposure
 from bayespk_xl.dosing.choice.ward_times import WardTimes
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.kidney_function import had_renal_replacement, has_risen_since, kidney_injury
@@ -293,18 +294,8 @@ class SafetyRules:
         assert self.latest
         worse = self._injured or has_risen_since(self._case, self.latest.level.time)
         worse = worse or (self._is_dialysed and not self._case.dialysis.running(self.latest.level.time))
-        return not (worse and self._limits.cleared_by_kidneys) and not self._is_newly_inhibited
-
-    @property
-    def _is_newly_inhibited(self) -> bool:
-        """Whether an interacting drug has raised the exposure since a few days before the latest level."""
-        assert self.latest
-        timeline, since = self._posterior.fits[0].subject.timeline, self.latest.level.time
-        then, now = timeline.at(since - self._practice.recheck_hours), self._policy.covariates
-        return any(
-            (now.get(each.flag, 0) - then.get(each.flag, 0)) * (each.exposure - 1) > 0
-            for each in self._policy.dosing.interactions
-        )
+        is_inhibited = new_exposure(self._posterior, self._policy) > 1
+        return not (worse and self._limits.cleared_by_kidneys) and not is_inhibited
 
     def _is_no_more_than_now(self, regimen: Regimen) -> bool:
         present = self._policy.present

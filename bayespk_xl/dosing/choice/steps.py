@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
+from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.regimens import daily, is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
 
@@ -49,12 +50,21 @@ def is_measured_cut(assessor: TargetAttainment, option: Option) -> bool:
 
 
 def _in_proportion(assessor: TargetAttainment) -> float:
-    """The daily dose that would bring a high trough down to its ceiling, by a pharmacist's rule of three."""
+    """The daily dose that would bring a high trough to its ceiling, and offset a new interaction, by hand."""
     policy = assessor.policy
     latest, ceiling = LatestLevel(assessor.posterior, policy.practice.trough_window), policy.trough_range[1]
-    if not (latest.regimen and latest.is_trough and latest.is_above(ceiling)):
+    factor = max(new_exposure(assessor.posterior, policy) * (1 - policy.practice.dose_tolerance), 1)
+    if not (latest.regimen and latest.is_trough and (latest.is_above(ceiling) or factor > 1)):
         return math.inf
-    return daily(latest.regimen) * ceiling / latest.level.value
+    return daily(latest.regimen) * min(ceiling / latest.level.value, 1) / factor
+
+
+def new_exposure(posterior: Posterior, policy: EffectivePolicy) -> float:
+    """What interacting drugs have multiplied the exposure by, since a few days before the latest level."""
+    since = posterior.case.fitted_levels[-1].time - policy.practice.recheck_hours
+    then, now = posterior.fits[0].subject.timeline.at(since), policy.covariates
+    drugs = policy.dosing.interactions
+    return math.prod(each.exposure ** (now.get(each.flag, 0) - then.get(each.flag, 0)) for each in drugs)
 
 
 def _reach(

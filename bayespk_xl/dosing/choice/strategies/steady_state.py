@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
+from bayespk_xl.dosing.choice.confirmed import low_peak
 from bayespk_xl.dosing.choice.next_level import (
     Purpose,
     Sample,
@@ -41,7 +42,9 @@ class SteadyState(Strategy):
             not is_typed and option.is_excessive and option.within < self.policy.practice.fair_chance
         )
         is_hopeless = is_hopeless and Rule.LOW_TROUGH not in self.choice.bound_by
-        is_hopeless = is_hopeless and not (self.case.fitted_levels and self.choice.prescribed)
+        is_hopeless = is_hopeless and not (
+            self.case.fitted_levels and (self.choice.prescribed or low_peak(self.policy))
+        )
         is_hopeless = is_hopeless and not (self.policy.aims_at_peak and self.choice.is_standard(option))
         table = None if is_typed else first_regimens(self.policy)
         is_hopeless = is_hopeless or (table is not None and not table.intervals)
@@ -171,12 +174,8 @@ class SteadyState(Strategy):
         if transition.is_hold or transition.undecided or not transition.coming:
             return -math.inf
         if transition.action != Action.CONTINUE:
-            interval = (
-                0
-                if self.policy.aims_at_peak or not transition.past
-                else recommendation.option.regimen.interval
-            )
-            hours = max(practice.level_after_change_hours, min(interval, DAY))
+            is_gradual = transition.past and not self.policy.aims_at_peak
+            hours = max(practice.level_after_change_hours, DAY if is_gradual else 0)
             fresh = [level.time + DAY / 2 for level in self.case.fitted_levels[-1:]]
             return max([transition.start + hours if hours else -math.inf, *fresh])
         option = recommendation.option
