@@ -89,7 +89,9 @@ def checks(audit, with_twins):
     if not visit.given:
         yield (
             "first dose",
-            doses[0]["time"] == now if doses else "not delay" in consult.headline or not rules.first_dose,
+            abs(doses[0]["time"] - now) < 1 / 3600
+            if doses
+            else "not delay" in consult.headline or not rules.first_dose,
         )
     elif now - visit.given[0]["time (h)"] > 12:
         yield 7, "load" not in consult.headline and "catch-up" not in consult.headline

@@ -15,6 +15,7 @@ from bayespk_xl.dosing.dose_history import SHORT_INFUSION_HOURS
 from bayespk_xl.dosing.fitting.fit import Fit
 from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.records import Level
+from bayespk_xl.dosing.regimens import DAY
 from bayespk_xl.dosing.thresholds import SAMPLING
 from bayespk_xl.kinetics.episodes import episode_at
 from bayespk_xl.kinetics.inputs import DoseEvent
@@ -33,11 +34,12 @@ class _Place(NamedTuple):
 
 
 def during_infusion(posterior: Posterior) -> Iterator[Finding]:
-    """The latest level would set the dose, so it is a stop. A course's levels are a planned series."""
+    """It is a stop if the dose would rest on it alone. A course's levels are a planned series."""
     case = posterior.case
     for level, dose, _ in _places_in(case):
         if _hours_since_end(level, dose) < -_SECOND / 2:
-            decides = level == case.fitted_levels[-1] and case.dosing.protocols
+            recent = [each for each in case.fitted_levels if each.time > level.time - DAY]
+            decides = recent == [level] and case.dosing.protocols
             severity = STOP if decides and not case.dosing.is_given_in_courses else WARNING
             yield Finding.of(
                 Code.DURING_INFUSION,

@@ -330,7 +330,9 @@ def _next_levels(advised: Recommendation, morning: float | None) -> list[Samplin
 
 def _later_result(case: Case) -> float | None:
     """The time of the latest level or creatinine, if that is after the decision."""
-    times = [level.time for level in case.fitted_levels] + [t for t, _ in results_of(case, "creatinine")]
+    times = [level.time for level in case.levels if not level.excluded] + [
+        t for t, _ in results_of(case, "creatinine")
+    ]
     decided = case.patient.decided_at
     return max(times) if decided is not None and times and max(times) > decided else None
 

@@ -60,11 +60,8 @@ def score(option: Option, policy: EffectivePolicy) -> float:
     """With next to no chance, the distance of the medians from the targets decides."""
     practice = policy.practice
     regimen, present, interval = option.regimen, policy.present, option.regimen.interval
-    value = (
-        math.log(option.within)
-        if option.within >= practice.no_chance
-        else math.log(practice.no_chance) - 5 * _miss(option, policy)
-    )
+    nearness = math.log(practice.no_chance) - 5 * _miss(option, policy)
+    value = max(math.log(option.within) if option.within else -math.inf, nearness)
     value += practice.aversion_to_excess * math.log(1.01 - option.above)
     if policy.targets_of(regimen)[0].high == math.inf:
         value -= practice.aversion_to_drug * math.log(daily(regimen))

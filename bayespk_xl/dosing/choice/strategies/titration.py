@@ -78,7 +78,10 @@ class Titration(SteadyState):
         )
         if not (present and latest) or latest.is_below(floor) or latest.is_above(ceiling):
             return False
-        return self.choice.assess(present).above < 1 - self.policy.practice.fair_chance
+        return not self._is_excess_likely(present)
+
+    def _is_excess_likely(self, present: Regimen) -> bool:
+        return self.choice.assess(present).above >= 1 - self.policy.practice.fair_chance
 
     def deciding_level(self) -> LatestLevel | None:
         latest = self.choice.safety.latest
@@ -86,7 +89,7 @@ class Titration(SteadyState):
         return latest if is_trough and self._has_guiding_level() else None
 
     def offered(self, regimens: list[Regimen]) -> list[Regimen]:
-        """No rise without a low trough on the present dose. In range, only a very likely excess is cut.
+        """No rise without a low trough. Without a high one, only a very likely excess is cut.
 
         Tablets keep their interval while the dose can move at it, since moving the doses would
         change the level that is measured and not the treatment. No interval is more than halved or doubled.
@@ -112,6 +115,9 @@ class Titration(SteadyState):
             regimens = [each for each in regimens if daily(each) <= daily(nearest)]
             if self.is_measured_on_target():
                 return [nearest]
+        elif latest and alike and not self._is_excess_likely(present):
+            nearest = min(alike, key=lambda each: abs(each.dose - present.dose))
+            return [each for each in regimens if daily(each) >= daily(nearest)]
         return regimens
 
     def for_option(self, option: Option, is_typed: bool) -> Strategy:
