@@ -10,6 +10,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -31,6 +32,8 @@ _GOOD_EFFICIENCY = 0.25
 _NODES, _FEWEST_PARTICLES, _MOST_PARTICLES = 4096, 4, 64
 _LOG_VARIANCE = 0.5
 """Of the filter's estimates. It sets the number of particles."""
+_MOST_TERMS = 35
+"""Of the polynomial that smooths those estimates. What it cannot follow is taken for noise."""
 _TOLERANCE = 0.026
 """For the standard error of a mean of θ, in posterior SDs."""
 _LAST_RESORT = 1.15
@@ -63,11 +66,17 @@ class FilteredSample(Sample):
 
 
 def filtered_sample(
-    model: StateSpaceModel, prior: Prior, mode: Mode, state_times: Sequence[float], share: float = 1.0
+    model: StateSpaceModel,
+    prior: Prior,
+    mode: Mode,
+    state_times: Sequence[float],
+    share: float = 1.0,
+    budget: float = math.inf,
 ) -> FilteredSample:
     """Weighted draws of all effects, starting from their joint mode. `share` is as in `importance_sample`.
 
-    It keeps the states after the last few stages, which end at `state_times`.
+    It keeps the states after the last few stages, which end at `state_times`. A round has at most `budget`
+    particles in all, or the fewest that it can.
     """
     size = max(prior.between, 1)
     first = MixtureComponent(1.0, mode.point[:size], mode.covariance[:size, :size])
@@ -85,6 +94,8 @@ def filtered_sample(
         particles = latest.particles_for(_LOG_VARIANCE)
         while nodes * min(particles, KEPT_PARTICLES) * len(mode.point) > _MOST_NUMBERS:
             nodes //= 2
+        while nodes * particles > budget and particles > _FEWEST_PARTICLES:
+            particles //= 2
         latest = latest.refitted(model, nodes, particles)
         error = latest.error * max(share, 0.2) / _TOLERANCE
         if error <= 1 or (attempt and not _LAST_RESORT < error < 10):  # near enough, or hopeless
@@ -122,12 +133,13 @@ class _Round:
 
     @cached_property
     def _smoothed(self) -> tuple[Array, float]:
-        """The logs of the weights, with the filter's part quadratic in θ; and its variance about that."""
+        """The logs of the weights, with the filter's part a polynomial in θ; and its variance about that."""
         between, weights = self._linear.between, _tempered(self._linear_logs)
         offsets = between - between.dot(weights)[:, None]
         scores = np.tanh(offsets / np.sqrt(9 * (offsets * offsets).dot(weights))[:, None])
-        rows, columns = np.triu_indices(len(scores))
-        basis = np.vstack([np.ones(len(weights)), scores, scores[rows] * scores[columns]])
+        degree = next((n for n in (4, 3) if math.comb(len(scores) + n, n) <= _MOST_TERMS), 2)
+        factors = np.vstack([np.ones(len(weights)), scores])
+        basis = factors[list(combinations_with_replacement(range(len(factors)), degree)),].prod(axis=1)
         values = self._paths.log_correction
         low, high = np.quantile(values, [0.02, 1], weights=weights, method="inverted_cdf")
         values = np.maximum(values, low)
@@ -144,9 +156,10 @@ class _Round:
         return effective_sample_size(_normalised(self._smoothed[0])) / len(self._weights)
 
     def particles_for(self, log_variance: float) -> int:
-        wanted = np.clip(
-            self._particles * self._smoothed[1] / log_variance, _FEWEST_PARTICLES, _MOST_PARTICLES
-        )
+        """No more than it has, if half of its draws are effective in spite of the filter's noise."""
+        is_even = effective_sample_size(self._weights) > len(self._weights) / 2
+        most = self._particles if is_even else _MOST_PARTICLES
+        wanted = np.clip(self._particles * self._smoothed[1] / log_variance, _FEWEST_PARTICLES, most)
         return 2 ** math.ceil(math.log2(wanted))
 
     @cached_property

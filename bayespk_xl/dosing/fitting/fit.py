@@ -57,6 +57,8 @@ _MOST_QUICK_DOSES = 50
 _MOST_SATURABLE_DRAWS = 70_000
 _MOST_DOSES_SOLVED = 2e7
 """Saturable doses times draws, over all rounds of adaptation. They take about ten seconds."""
+_MOST_DOSES_FILTERED = 1e8
+"""Saturable doses times particles, in one round of the filter. They take about twenty seconds."""
 _KEPT_STATES = 8
 """Of the last occasions, from which forecasts and curves resume."""
 _ROUGH_SHARE = 0.2
@@ -208,7 +210,8 @@ class Fit:
             own = stages(self.subject, self._approximate.subject, self.course.segments)
             model = StateSpaceModel(own, self._approximate._predicted_at, self.likelihood)
             ends = stage_ends(self.subject, self.course.segments)[-_KEPT_STATES:]
-            return filtered_sample(model, self.prior, self._rough_mode, ends, share)
+            budget = _MOST_DOSES_FILTERED / len(self.case.given) if self._is_costly else math.inf
+            return filtered_sample(model, self.prior, self._rough_mode, ends, share, budget)
         modes, effects = self._all_modes if self._is_costly else self._modes, self.subject.effects
         sample_around = self._frugal_sample if self._is_costly else self._usual_sample
         first = sample_around(modes, share)
