@@ -71,6 +71,12 @@ def has_risen_since(case: Case, time: float) -> bool:
     return since[-1] >= min(_RATIO * since[0], since[0] + _RISE)
 
 
+def is_creeping(case: Case, ratio: float) -> bool:
+    """Whether creatinine is up by that ratio since the first dose."""
+    since = creatinines_since(case, case.start)
+    return since[-1] >= ratio * since[0]
+
+
 def creatinines_since(case: Case, time: float) -> list[float]:
     """The result in force at a time, and those after it. With none, one that stands for no change."""
     results = _readable(case) or [(time, 1.0)]

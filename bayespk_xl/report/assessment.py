@@ -7,13 +7,14 @@ import math
 from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.confirmed import low_peak
 from bayespk_xl.dosing.choice.filters import has_surplus
+from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.safety import Rule
 from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.first_order import first_order
-from bayespk_xl.dosing.kidney_function import creatinines_since, kidney_injury
+from bayespk_xl.dosing.kidney_function import creatinines_since, is_creeping, kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.report.dialysis import status_text
 from bayespk_xl.report.formats import listed, measure_text, regimen_text, spread_text
@@ -32,6 +33,10 @@ def assessment(advised: Recommendation) -> str:
         level = Words(case)("One dose so far: {dose:dose} at {dose.time:time}. No level yet.", dose=given[0])
     else:
         level = f"No {'usable ' * bool(case.levels)}level yet." if given else "No dose has been given yet."
+    if doubted := excluded_high_level(advised.choice.policy):
+        level += Words(case)(
+            " The level of {level:reading} is excluded, and must be repeated.", level=doubted
+        )
     dialysis = ""
     if case.dialysis.kind != "no":
         dialysis = f"{'After' if case.dialysis.has_stopped else 'On'} {status_text(case)}."
@@ -43,9 +48,10 @@ def _kidneys(advised: Recommendation) -> str:
     case, policy = advised.case, advised.choice.policy
     if kidney_injury(case):
         return "Creatinine shows acute kidney injury."
-    before, *_ = since = creatinines_since(case, case.given[0].time if case.given else case.now)
-    if since[-1] >= policy.practice.creatinine_creep * before:
-        return f"Creatinine is up {since[-1] / before - 1:.0%} since the first dose: review any nephrotoxins."
+    before, *_ = since = creatinines_since(case, case.start)
+    if is_creeping(case, policy.practice.creatinine_creep):
+        rise = since[-1] / before - 1
+        return f"Creatinine is up {rise:.0%} since the first dose: review every drug that may be the cause."
     if max(since) >= policy.practice.creatinine_creep * before:
         return f"Creatinine rose by {max(since) / before - 1:.0%} after the first dose, and is recovering."
     return ""

@@ -132,36 +132,36 @@ def _waiting(advised: Recommendation) -> str:
     then = "give one dose of {dose:dose}" if _is_one_dose(advised) else f"{verb} {{regimen:regimen}}"
     is_injured = _is_one_dose(advised) and kidney_injury(advised.case)
     if transition.hold and not transition.coming:
-        return "Measure daily until it is under {low:level}, which may take over {days:g} days."
+        return "Measure daily until it is under {low:limit}, which may take over {days:g} days."
     if transition.hold and is_injured:
         return (
-            "Measure daily. Once it is under {low:level}, decide on a single dose from that day's level and "
+            "Measure daily. Once it is under {low:limit}, decide on a single dose from that day's level and "
             "creatinine. Today's forecast is {dose:dose}, not before {start:time}."
         )
     if transition.hold:
         once = "Once" if transition.start <= advised.case.now + DAY else "Measure daily, and once"
-        return f"{once} it is under {{low:level}}, {then}: probably at {{start:time}}."
+        return f"{once} it is under {{low:limit}}, {then}: probably at {{start:time}}."
     if not transition.coming:
         return (
-            "Hold. The level is not expected to fall to {low:level} or less within {days:g} days. Give no "
+            "Hold. The level is not expected to fall to {low:limit} or less within {days:g} days. Give no "
             "dose until a level shows that it has."
         )
     if advised.action == Action.HOLD:
         daily = " daily" * (transition.level_by < transition.start - policy.practice.turnaround_hours)
         return (
             f"{'Stop the infusion' if transition.infusing else 'Hold'} for about {{hours:.0f}} h. Check a "
-            f"level{daily}, and if it is {{low:level}} or less, {then} {{start:when}}."
+            f"level{daily}, and if it is {{low:limit}} or less, {then} {{start:when}}."
         )
     if transition.infusing and is_continuous(regimen):
-        return f"Check a level now. If it is {{low:level}} or less, {then}. If not, stop the infusion."
+        return f"Check a level now. If it is {{low:limit}} or less, {then}. If not, stop the infusion."
     if verb == "change to" and not (transition.infusing or _is_one_dose(advised)):
         return (
             f"Change to {{regimen:regimen}}.{_leave_out(advised)} Check a level before the next dose. "
-            "If it is {low:level} or less, give that dose {start:when}. If not, hold."
+            "If it is {low:limit} or less, give that dose {start:when}. If not, hold."
         )
     return (
         f"{'Stop the infusion, and check' if transition.infusing else 'Check'} a level before the next dose. "
-        f"If it is {{low:level}} or less, {then} {{start:when}}. If not, hold."
+        f"If it is {{low:limit}} or less, {then} {{start:when}}. If not, hold."
     ) + " Decide each later dose with a new level and creatinine." * _is_one_dose(advised)
 
 
@@ -198,7 +198,7 @@ def _giving(advised: Recommendation) -> str:
             "creatinine."
         )
         then = (
-            "Give no more until a level " + ("is under {resume:level}." if has_limit else "has been seen.")
+            "Give no more until a level " + ("is under {resume:limit}." if has_limit else "has been seen.")
             if option.is_excessive or not kidney_injury(advised.case)
             else then
         )

@@ -110,7 +110,7 @@ def _wait(advised: Recommendation, sampling: Sampling) -> str:
         unless = ", unless creatinine has risen" * (limit < math.inf and policy.safety.cleared_by_kidneys)
         return f"Give that dose without waiting for the result{unless}." * (sampling.sample == Sample.TROUGH)
     if advised.transition.undecided and dose > advised.transition.start:
-        return Words(advised.case)("No further dose is given until a level is under {x:level}.", x=limit)
+        return Words(advised.case)("No further dose is given until a level is under {x:limit}.", x=limit)
     if sampling.sample == Sample.TROUGH:
-        return Words(advised.case)("Wait for the result, and give no dose if it is over {x:level}.", x=limit)
+        return Words(advised.case)("Wait for the result, and give no dose if it is over {x:limit}.", x=limit)
     return Words(advised.case)("The result must be seen before the dose at {dose:time}.", dose=dose)

@@ -148,10 +148,8 @@ def _is_one_at_a_time(advised: Recommendation) -> bool:
 
 def _is_outranked(advised: Recommendation) -> bool:
     """Whether the model's chances would contradict what the plan rests on."""
-    option = advised.option
-    return advised.outranks_chances and (
-        option.within < 0.5 if advised.case.fitted_levels else option.above > 0.5
-    )
+    option, is_by_rule = advised.option, advised.case.fitted_levels or advised.choice.policy.aims_at_peak
+    return advised.outranks_chances and (option.within < 0.5 if is_by_rule else option.above > 0.5)
 
 
 def _expected(advised: Recommendation, lines: list[Line]) -> Iterator[str]:

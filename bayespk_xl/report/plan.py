@@ -33,7 +33,7 @@ from bayespk_xl.report.headline import summary
 from bayespk_xl.report.reasons import reason_text, rules_text
 from bayespk_xl.report.templates import Words
 
-_LABELS: dict[str, str] = {Code.BINDING_LIMIT: "dose limits", "tablets": "given as"}
+_LABELS: dict[str, str] = {Code.BINDING_LIMIT: "dose limits", "tablets": "strengths"}
 
 
 class Kind(Enum):

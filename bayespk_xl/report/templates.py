@@ -33,6 +33,7 @@ class Words(Formatter):
             "time": self.time,
             "when": self.when,
             "level": self.level,
+            "limit": self.limit,
             "result": self.result,
             "reading": self.reading,
             "spread": lambda spread: formats.spread_text(spread, "level", self.model),
@@ -58,6 +59,14 @@ class Words(Formatter):
 
     def level(self, value: float) -> str:
         return f"{formats.figure(value)} {self.unit}"
+
+    def limit(self, value: float) -> str:
+        """For a result to come. If the latest was corrected, also as the laboratory will give it."""
+        latest = self.case.fitted_levels[-1] if self.case.fitted_levels else None
+        if latest is None or latest.uncorrected is None:
+            return self.level(value)
+        measured = formats.figure(value * latest.uncorrected / latest.value)
+        return f"{self.level(value)} corrected for albumin ({measured} as measured)"
 
     def result(self, level: Level) -> str:
         """As the laboratory gave it."""

@@ -76,3 +76,9 @@ def test_what_was_assumed_is_said_in_plain_words():
     assert "Not entered, so the model starts from: not a CYP3A5 expresser" in note
     assert "prednisolone 20 mg a day" in note and "Cockcroft" not in note
     assert "a normal albumin" in PK_NOTE(*on_tablets("phenytoin", 300, 24, 10, 12, "mg/L"))
+
+
+def test_a_hold_on_a_corrected_level_gives_its_limit_as_the_laboratory_will_report_it():
+    """At 24 g/L, Sheiner and Tozer's divisor is 0.58."""
+    arguments = on_tablets("phenytoin", 300, 24, 20, 18.5, "mg/L", **{"albumin (g/L)": 24})
+    assert "under 20 mg/L corrected for albumin (11.6 as measured)" in PK_HEADLINE(*arguments)

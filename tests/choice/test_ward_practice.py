@@ -175,3 +175,10 @@ def test_a_newborns_high_trough_lengthens_the_interval_and_keeps_the_dose():
 def test_a_hold_gives_one_time_for_its_level():
     note = PK_NOTE(*dated("vancomycin", 58, [(9, 1500, 1.5, 12, 4)], [(56.5, 40)], creatinine=1.6))
     assert "repeat the level by Thu 4 Mar 06:00" in note and booked(note, "Next level") == 78
+
+
+def test_the_next_dose_waits_for_a_repeat_of_a_high_level_that_is_excluded():
+    arguments = dated("vancomycin", 59, [(9, 1000, 1, 12, 5)], [(56.4, 58, None, "yes")])
+    note = PK_NOTE(*arguments)
+    assert "is excluded, and must be repeated" in note and "If not, hold" in note
+    assert booked(note, "Next level") == 67

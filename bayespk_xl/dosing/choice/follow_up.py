@@ -9,7 +9,7 @@ from bayespk_xl.dosing.choice.next_level import Purpose, waits_for_troughs
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.remarks import needs_early_level
 from bayespk_xl.dosing.choice.transition import Action
-from bayespk_xl.dosing.kidney_function import had_renal_replacement, kidney_injury, results_of
+from bayespk_xl.dosing.kidney_function import had_renal_replacement, is_creeping, kidney_injury, results_of
 from bayespk_xl.dosing.regimens import DAY
 
 
@@ -29,16 +29,19 @@ def follow_up(advised: Recommendation, morning: float | None = None) -> FollowUp
 def _creatinine(advised: Recommendation, level: float | None) -> float | None:
     """With the level, if that is in time and not hard upon the last result. Otherwise on a morning round.
 
-    It is daily in intensive care, and where doses go by levels. Under a hold or an alert, no result is
-    too recent to repeat.
+    It is daily while it rises, after a high trough, in intensive care, and where doses go by levels. Under a
+    hold or an alert, no result is too recent to repeat.
     """
     case, policy, times = advised.case, advised.choice.policy, advised.choice.ward_times
     practice, is_injured = policy.practice, bool(kidney_injury(case))
-    if not (policy.safety.cleared_by_kidneys or is_injured) or had_renal_replacement(case):
+    is_injured_or_near = is_injured or is_creeping(case, practice.creatinine_creep)
+    if not (policy.safety.cleared_by_kidneys or is_injured_or_near) or had_renal_replacement(case):
         return None
     latest = max((time for time, _ in results_of(case, "creatinine")), default=case.now)
     by_levels = not advised.withheld and (advised.transition.undecided or advised.transition.is_hold)
-    is_daily = is_injured or by_levels or "intensive care" in case.patient.settings
+    measured = advised.choice.safety.latest
+    is_high = measured and measured.is_trough_or_later and measured.is_above(policy.trough_range[1])
+    is_daily = is_injured_or_near or is_high or by_levels or "intensive care" in case.patient.settings
     due = latest + (practice.repeat_level_hours if is_daily else practice.creatinine_hours)
     earliest = case.now if advised.action == Action.HOLD or advised.choice.alerts else latest + DAY / 2
     if level is not None and earliest <= level <= due + practice.on_time_hours:

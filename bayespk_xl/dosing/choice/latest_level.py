@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from bayespk_xl.dosing.checks.goodness_of_fit import typical_patient
+from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.thinning import ThinnedPosterior
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.posterior import Posterior
@@ -17,6 +18,16 @@ from bayespk_xl.dosing.regimens import is_continuous
 from bayespk_xl.errors import PKError
 from bayespk_xl.inference.weighted import quantile_table
 from bayespk_xl.kinetics.inputs import Array, DoseEvent, Regimen
+
+
+def excluded_high_level(policy: EffectivePolicy) -> Level | None:
+    """One that would hold doses should it be true, where the past day has no other to go by."""
+    case = policy.case
+    recent = [each for each in case.levels if case.now - each.time <= policy.practice.repeat_level_hours]
+    is_by_troughs = policy.safety.level_first and not (policy.aims_at_peak or policy.on_infusion)
+    if not is_by_troughs or not all(each.excluded for each in recent):
+        return None
+    return next((each for each in reversed(recent) if each.value > policy.hold_levels[0]), None)
 
 
 class LatestLevel:

@@ -46,7 +46,7 @@ def is_measured_cut(assessor: TargetAttainment, option: Option) -> bool:
     if policy.targets[0].measure != "trough" or policy.practice.max_cut == 1 or not policy.case.fitted_levels:
         return False
     is_enough = daily(option.regimen) <= _in_proportion(assessor) < math.inf
-    return is_enough and option.above < policy.practice.sure_chance and not _is_held(policy)
+    return is_enough and option.above < policy.practice.sure_chance
 
 
 def _in_proportion(assessor: TargetAttainment) -> float:

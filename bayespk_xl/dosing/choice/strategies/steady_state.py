@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.confirmed import low_peak
+from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.next_level import (
     Purpose,
     Sample,
@@ -70,7 +71,8 @@ class SteadyState(Strategy):
 
     def settle(self, transition: Transition, option: Option) -> Transition:
         practice = self.policy.practice
-        if self._waits_to_clear(transition, option.regimen):
+        is_doubted = excluded_high_level(self.policy) and transition.coming and not transition.level_first
+        if is_doubted or self._waits_to_clear(transition, option.regimen):
             transition = self._after_a_level(transition)
         if is_continuous(option.regimen) and transition.action != Action.CONTINUE and self._is_held_on_levels:
             transition = transition.with_level_by(transition.start + practice.recheck_hours)
