@@ -43,7 +43,14 @@ _ROUNDS = ((4, 32_768), (8, 65_536), (16, 131_072), (24, 131_072), (32, 131_072)
 """Mixture components and draws, for each round of adaptation."""
 _TRANSPORT_ROUNDS = ((6, 4096), (12, 8192), (12, 16_384), (12, 16_384), (16, 32_768), (16, 65_536))
 """These come first for a model with few effects in an average, where its sample will be thinned."""
-_FRUGAL_ROUNDS = ((4, 1 / 8, 1.3), (8, 1 / 4, 1.3), (12, 1, 1.12), (12, 2, 1.12), (16, 4, 1.12))
+_FRUGAL_ROUNDS = (
+    (4, 1 / 8, 1.3),
+    (8, 1 / 4, 1.3),
+    (12, 1, 1.12),
+    (12, 2, 1.12),
+    (16, 4, 1.12),
+    (16, 8, 1.12),
+)
 """Components, draws as a multiple of the usual number, and inflation."""
 _STATISTIC_WEIGHTS = np.array([3.5, 7.0, 0.4]) ** 2
 """They put the errors of location, scale and mean on one scale."""
@@ -178,17 +185,21 @@ def frugal_draws(
     df: float,
     share: float,
     lenient: bool,
+    budget: float = math.inf,
 ) -> FirstDraws:
     """As `first_draws`, for a density that costs far more than fitting a proposal does.
 
     Each round is one lattice on a mixture that is fitted to the round before. The first are small, and take
     an `approximate` density. If the error counts by a small `share`, a small round may do. If `lenient`, the
-    error need only be within the last resort.
+    error need only be within the last resort. The larger rounds are left out if they exceed `budget` draws.
     """
     sampler = _Sampler(approximate, len(modes[0].point), df)
+    sampler.size = min(sampler.size, 4 * _SIZE)
     components, latest = sampler.pilot(modes)
     tolerance = _LAST_RESORT if lenient else sampler.unimodal_tolerance
-    for count, multiple, inflation in _FRUGAL_ROUNDS[: -1 if lenient else None]:
+    for count, multiple, inflation in _FRUGAL_ROUNDS:
+        if multiple > 2 and multiple * sampler.size > budget:
+            break
         size, is_pilot = round(multiple * sampler.size), multiple < (1 / 4 if 0 < share < 1 / 4 else 1)
         components = fit_mixture(split(components, count), *latest.tempered(max(size // 4, 2048)), steps=8)
         latest = _Round(

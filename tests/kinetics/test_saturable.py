@@ -83,6 +83,20 @@ def test_a_sudden_absorption_matches_the_ode_solver_during_and_after_it(km, vmax
     assert_close(actual, solved(doses, [], times, [model]), down_to=0.1)
 
 
+@pytest.mark.parametrize("fast", [{"cl": 200.0}, {"q": 200.0}, {"v2": 3.0}], ids=str)
+def test_a_sudden_absorption_is_right_beside_a_fast_linear_rate(fast):
+    model, times = SUDDEN | {"vmax": 1.0} | fast, [1.3, 2, 13.3, 14]
+    doses = [DoseEvent(12 * n, 400, oral=True) for n in range(2)]
+    actual = SaturableSimulator(doses, [], times).concentrations(model)[:, 0]
+    assert_allclose(actual, solved(doses, [], times, [model]), rtol=1e-4)
+
+
+def test_an_approximate_solution_of_a_long_run_is_near_the_ode_solvers():
+    doses, times = [DoseEvent(12 * n, 300, oral=True) for n in range(40)], [11, 100, 300, 480]
+    actual = SaturableSimulator(doses, [], times, tolerance_factor=30).concentrations(SUDDEN)[:, 0]
+    assert_allclose(actual, solved(doses, [], times, [SUDDEN]), rtol=3e-3)
+
+
 def test_the_area_over_sudden_absorptions_is_the_integral_of_the_curve():
     doses = [DoseEvent(12 * n, 200, oral=True) for n in range(3)]
     times = np.union1d(np.linspace(12, 30, 2001), np.add.outer([12.95, 24.95], np.linspace(0, 0.2, 400)))

@@ -110,9 +110,10 @@ class Fit:
     @property
     def is_filtered(self) -> bool:
         """Whether a particle filter integrates the occasions out. A joint sample needs many times its draws,
-        which is affordable only with few occasions and few doses."""
+        which is affordable only with few occasions and few doses. A saturable one is frugal, and more
+        exact than a filter whose linearisation fails near Vmax."""
         occasions = len(self.subject.fitted_occasions)
-        is_long = occasions > 2 and len(self.case.given) > _MOST_JOINT_DOSES
+        is_long = occasions > 2 and len(self.case.given) > _MOST_JOINT_DOSES and not self._is_costly
         return bool(self.subject.effects) and (occasions > _MOST_JOINT_OCCASIONS or is_long)
 
     @cached_property
@@ -230,7 +231,9 @@ class Fit:
     def _frugal_sample(self, modes: list[Mode], share: float) -> Sample:
         approximate, budget = self._approximate, _MOST_DOSES_SOLVED / len(self.case.given)
         density = (approximate if 0 < share <= _ROUGH_SHARE else self)._density
-        start = frugal_draws(density, approximate._log_density, modes, self.prior.df, share, self._is_slow)
+        start = frugal_draws(
+            density, approximate._log_density, modes, self.prior.df, share, self._is_slow, budget
+        )
         return importance_sample(density, start, lambda: modes, share, budget)
 
     @property
