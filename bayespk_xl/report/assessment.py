@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from bayespk_xl.dosing.choice.attainment import Option
-from bayespk_xl.dosing.choice.confirmed import low_peak
+from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak
 from bayespk_xl.dosing.choice.filters import has_surplus
 from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.reasons import Code
@@ -88,6 +88,8 @@ def _exposure(advised: Recommendation) -> str:
     if choice.reading:
         return ""
     if not advised.withheld and (hold := advised.transition.hold):
+        if has_high_trough(choice.policy):
+            return "The trough is too high for a further dose."
         if hold.due > hold.level.time:
             return "The fit expects too much to be left when the next dose is due."
         return "That is too high for a further dose."
@@ -118,7 +120,8 @@ def _exposure(advised: Recommendation) -> str:
     is_overruled = is_moved or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(bound_by)
     if latest := latest if is_overruled else choice.strategy.deciding_level():
         verdict = "low" if latest.is_below(floor) else "high" if latest.is_above(ceiling) else "in range"
-        return f"{lead} that trough is {verdict}, and it counts for more than the model's forecast."
+        name = "level" if choice.policy.saturable or choice.policy.on_infusion else "trough"
+        return f"{lead} that {name} is {verdict}, and it counts for more than the model's forecast."
     shown = targets if present.above > 0.5 else targets[:1]
     expected = (
         f"{measure_text(each)} "
@@ -129,11 +132,20 @@ def _exposure(advised: Recommendation) -> str:
     surplus = " The trough is far above the MIC, so less drug will do." * (
         is_cut and present.within > 0.5 and has_surplus(choice.assessor, present.regimen)
     )
-    is_changed = advised.regimen not in (None, present.regimen) and not advised.chosen
-    if is_changed and not surplus and max(present.below, present.above) <= 0.5:
-        edge = "top" if present.above > present.below else "bottom"
-        surplus = f" The risk lies at the {edge} of the range, and the change lessens it."
+    surplus = surplus or _why_changed(advised, present)
     return f"{lead}{_newly_on(advised)}, exposure {_verdict(present)}: {'; '.join(expected)}.{surplus}"
+
+
+def _why_changed(advised: Recommendation, present: Option) -> str:
+    """Where the best estimate is on target."""
+    if (
+        advised.regimen in (None, present.regimen)
+        or advised.chosen
+        or max(present.below, present.above) > 0.5
+    ):
+        return ""
+    edge = "top" if present.above > present.below else "bottom"
+    return f" The risk lies at the {edge} of the range, and the change lessens it."
 
 
 def _newly_on(advised: Recommendation) -> str:
@@ -177,6 +189,7 @@ def _course(advised: Recommendation) -> str:
     )
     return (
         f"Kept at {regimen_text(kept.regimen)}, exposure {_verdict(kept)}: {measure_text(target)} {spread}."
+        + _why_changed(advised, kept)
     )
 
 

@@ -30,7 +30,7 @@ _BLANK = "_" * 20
 _EXPECTED = ("predicted", "next 24 h", "hand calculation", "advice")
 _OUTRANKED = "That is the model alone: the protocol and measured levels count for more."
 _PROTOCOL = (Code.PROTOCOL, Code.FIRST_REGIMEN, Code.FIRST_INTERVAL, Code.MONITORING)
-_ELSEWHERE = (Code.STOP, Code.CONFIRMED, Code.NOMOGRAM, *_PROTOCOL)
+_ELSEWHERE = (Code.STOP, Code.CONFIRMED, Code.NOMOGRAM, Code.ASK_INTERACTION, *_PROTOCOL)
 _NOT_IN_A_HOLD = (Code.BOUND_BY, Code.BINDING_LIMIT, Code.POOR_CHANCE, Code.INFUSION_GAIN)
 
 
@@ -149,7 +149,8 @@ def _is_one_at_a_time(advised: Recommendation) -> bool:
 def _is_outranked(advised: Recommendation) -> bool:
     """Whether the model's chances would contradict what the plan rests on."""
     option, is_by_rule = advised.option, advised.case.fitted_levels or advised.choice.policy.aims_at_peak
-    return advised.outranks_chances and (option.within < 0.5 if is_by_rule else option.above > 0.5)
+    is_off = option.within < 0.5 or option.above > advised.choice.policy.practice.much_excess
+    return advised.outranks_chances and (is_off if is_by_rule else option.above > 0.5)
 
 
 def _expected(advised: Recommendation, lines: list[Line]) -> Iterator[str]:

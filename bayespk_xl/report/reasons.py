@@ -123,14 +123,22 @@ def _delayed(
     signs = (
         [words("{level:result} at {hours} h", level=level, hours=hours)] if level and not is_alarmed else []
     )
-    signs += [f"creatinine up {injury.latest / injury.before - 1:.0%}"] if injury else []
+    signs += [f"creatinine up {injury.latest / injury.baseline - 1:.0%}"] if injury else []
     verdict = (
         f"CLEARANCE {'IS' if level or is_alarmed else 'MAY BE'} DELAYED: {', with '.join(signs)}".rstrip(": ")
     )
     until = reasons_text([end] if end else [], words.case)
     antidote = words.case.dosing.rescue_if_alarmed * is_alarmed
     return " ".join(
-        filter(None, (f"{verdict}.", "Continue rescue, and review its dose now.", antidote, until))
+        filter(
+            None,
+            (
+                f"{verdict}.",
+                "Continue rescue, and review its dose now. Tell the consultant.",
+                antidote,
+                until,
+            ),
+        )
     )
 
 
@@ -206,7 +214,7 @@ def _planned_doses(
 
 def _kidney_injury(words: Words, injury: KidneyInjury, **outlook: Any) -> str:
     since = ", and is now {injury.latest:creatinine}" * (injury.latest != injury.after)
-    text = f"Creatinine has risen from {{injury.before:creatinine}} to {{injury.after:creatinine}}{since}. "
+    text = f"Creatinine has risen from {{injury.baseline:creatinine}} to {{injury.after:creatinine}}{since}. "
     if not outlook:
         text += "The predictions may be too low."
     elif outlook["rising"].median < 1.001 * outlook["settled"].median:

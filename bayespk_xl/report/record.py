@@ -100,7 +100,7 @@ def _kidney_function(advised: Recommendation) -> Iterator[str]:
         other = f"; {adjusted:.0f} on adjusted weight" * (with_derived(known).get("bmi", 0) >= _OBESE)
         yield f"creatinine clearance {own:.0f} mL/min (Cockcroft-Gault, actual weight{other})"
     if (used := typical.get("crcl")) is not None and not (own and math.isclose(used, own, rel_tol=0.02)):
-        yield f"{'which the model takes as' if own else 'creatinine clearance'} {float(used):.0f} mL/min"
+        yield f"{'by the formula of the model' if own else 'creatinine clearance'} {float(used):.0f} mL/min"
 
 
 def _covariate(case: Case, name: str, value: float) -> str:

@@ -111,3 +111,14 @@ def test_tablets_that_are_begun_at_noon_go_on_the_rounds():
 
 def test_no_rescue_is_timed_without_an_infusion():
     assert "rescue" not in PK_HEADLINE(*dated("methotrexate", 9, unit="µmol/L"))
+
+
+def test_a_rise_in_creatinine_under_methotrexate_counts_from_the_baseline():
+    patient = [
+        ["time", "age", "sex", "weight", "height", "creatinine (mg/dL)", "as of"],
+        [0, 40, "M", 70, 175, 0.6, 43],
+        [24, None, None, None, None, 1.0, None],
+        [42, None, None, None, None, 1.5, None],
+    ]
+    headline = PK_HEADLINE(*case("methotrexate", patient, [(0, 8000, 24)], [(42, 6)], "µmol/L"))
+    assert "creatinine up 150%" in headline
