@@ -36,6 +36,10 @@ def draw_count(parameters: Parameters, amounts: Array | None = None) -> int:
     return max([p.shape[-1] for p in parameters.values() if type(p) is np.ndarray and p.ndim] or [1])
 
 
+LAG_MARGIN = 1e-6
+"""As a share of a lag. Rounding can put an arrival on either side of a time, so both sides list the dose."""
+
+
 class DoseEvent(NamedTuple):
     """One dose. A concentration at exactly its time is the trough before it."""
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayespk_xl.kinetics.inputs import Array, DoseEvent, Parameters, draw_count, of_segments
+from bayespk_xl.kinetics.inputs import LAG_MARGIN, Array, DoseEvent, Parameters, draw_count, of_segments
 from bayespk_xl.kinetics.modal import (
     Absorbed,
     Phases,
@@ -156,7 +156,7 @@ class LinearSimulator:
 
     def _blocks(self, lag: Any, draws: int) -> list[Block]:
         if type(lag) is not np.ndarray:
-            lags = (float(lag), float(lag))
+            lags = (float(lag) * (1 - LAG_MARGIN), float(lag) * (1 + LAG_MARGIN))
         else:  # a power of two, so that most calls share one schedule
             lags = (0.0, 2.0 ** math.frexp(np.max(lag, where=lag < 1e4, initial=1.0))[1])
         if lags not in self._schedules:

@@ -153,3 +153,22 @@ def test_an_old_level_with_a_slipped_decimal_point_is_named():
 def test_a_fit_that_misses_its_accuracy_gives_no_number_and_blames_no_level(monkeypatch):
     monkeypatch.setattr(filtered_sampling, "_MOST_NUMBERS", 2**14)
     assert "so long a course could not be computed" in udfs.PK_ESTIMATE(*course(TACROLIMUS, 9, seed=4), "CL")
+
+
+@pytest.mark.parametrize("lag", [0.1, 0.3, 0.41, 0.7])
+@pytest.mark.parametrize("steady", [None, "yes"])
+def test_a_dose_whose_lag_ends_just_as_a_stage_does_counts_once(lag, steady):
+    def predicted(shift):
+        lines = {"CL": 2, "V1": 50, "KA": 1, "LAG": lag + shift, "sd CL": 0.3, "proportional sd": 0.2}
+        lines |= {"occasion sd CL": 0.2, "occasion hours": 24, "route": "oral"}
+        doses = [["time", "amount", "interval", "steady state"], [0, 100, steady and 24, steady]]
+        doses += [[round(24 * day - lag, 2), 100, None, None] for day in range(1, 9)]
+        levels = [["time", "level"], [lag, 1], *([24 * day + 6, 2] for day in range(9))]
+        case = read_case(list(map(list, lines.items())), None, doses, levels)
+        fit, state, parts = Fit(case, case.models[0]), None, []
+        for stage in stages(fit.subject, fit.subject, fit.course.segments):
+            part, state = stage.advance(np.zeros((1, 1)), np.zeros((len(stage.effects), 1)), state)
+            parts.append(part)
+        return np.vstack([*parts, fit.predictions(fit.typical)])
+
+    assert predicted(0.0) == pytest.approx(predicted(1e-6), abs=1e-4)

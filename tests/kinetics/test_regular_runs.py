@@ -66,3 +66,19 @@ def test_linear_levels_and_areas_in_long_runs_are_those_of_an_ode_solver(seed):
     simulator, (levels, areas) = LinearSimulator(doses, [], times), solved(draw(parameters, 0), doses, times)
     assert simulator.concentrations(parameters)[:, 0] == pytest.approx(levels, rel=1e-6)
     assert simulator.areas(parameters)[:, 0] == pytest.approx(areas - areas[0], rel=1e-6)
+
+
+@pytest.mark.parametrize("is_saturable", [False, True])
+@pytest.mark.parametrize("lag", [0.1, 0.3, 0.41, 1 / 3])
+def test_a_dose_counts_once_if_its_lag_ends_just_at_a_time_that_is_asked_for(lag, is_saturable):
+    """In floating point, a time less the dose's may be a little over or under the lag."""
+    given = {"v1": 50.0, "ka": 1.0, "f": 1.0, "lag": lag} | (
+        {"vmax": 90.0, "km": 20.0} if is_saturable else {"cl": 4.0}
+    )
+    doses = [DoseEvent(time, 100.0, 0.0, True) for time in (0.7, 11.59, 23.9, 35.7, 48.0, 60.1, 71.59)]
+    times = [*(dose.time + lag for dose in doses), 80.0]
+    simulator = (SaturableSimulator if is_saturable else LinearSimulator)(doses, [], times)
+    found = simulator.concentrations(
+        {name: np.array([value]) if name == "v1" else value for name, value in given.items()}
+    )
+    assert found[:, 0] == pytest.approx(solved(given, doses, times)[0], rel=1e-3, abs=1e-6)

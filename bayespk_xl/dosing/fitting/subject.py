@@ -19,7 +19,7 @@ from bayespk_xl.errors import PKError
 from bayespk_xl.inference import lattice
 from bayespk_xl.inference.products import product
 from bayespk_xl.kinetics.episodes import Episode, episode_at
-from bayespk_xl.kinetics.inputs import Array, DoseEvent, Parameters, of_segments
+from bayespk_xl.kinetics.inputs import LAG_MARGIN, Array, DoseEvent, Parameters, of_segments
 from bayespk_xl.kinetics.linear import DISPOSITION
 from bayespk_xl.kinetics.saturable.drift import DRIFT
 from bayespk_xl.models.expressions import BASELINE
@@ -195,7 +195,9 @@ class Subject:
 
     def longest_lag(self, typical: Values) -> float:
         """Of any plausible draw."""
-        return float(np.max(typical.get("lag", 0.0))) * (_LONGEST_LAG if self.varies("lag") else 1)
+        return float(np.max(typical.get("lag", 0.0))) * (
+            _LONGEST_LAG if self.varies("lag") else 1 + LAG_MARGIN
+        )
 
     def at_times(self, typical: Values, times: Sequence[float]) -> Values:
         """Typical values with a row for each time, with the lines taken at that very time."""
