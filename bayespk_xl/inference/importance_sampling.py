@@ -29,7 +29,7 @@ from bayespk_xl.inference.proposal import (
     fit_mixture,
     split,
 )
-from bayespk_xl.inference.rosenblatt_proposal import RosenblattProposal
+from bayespk_xl.inference.rosenblatt_proposal import RosenblattProposal, with_defensive_component
 from bayespk_xl.inference.transport_proposal import TransportProposal
 
 _TOLERANCE = 0.004
@@ -202,9 +202,8 @@ def frugal_draws(
             break
         size, is_pilot = round(multiple * sampler.size), multiple < (1 / 4 if 0 < share < 1 / 4 else 1)
         components = fit_mixture(split(components, count), *latest.tempered(max(size // 4, 2048)), steps=8)
-        latest = _Round(
-            approximate if is_pilot else log_density, RosenblattProposal(components, size, inflation)
-        )
+        proposal = RosenblattProposal(with_defensive_component(components), size, inflation)
+        latest = _Round(approximate if is_pilot else log_density, proposal)
         if not is_pilot and latest.error * share <= tolerance:
             break
     return FirstDraws(modes, df, components, latest, latest.error / tolerance, False)

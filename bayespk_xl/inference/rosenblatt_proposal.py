@@ -25,6 +25,7 @@ _TOLERANCE, _MOST_STEPS = 1e-4, 60
 """For a root, in the logit of its probability."""
 _FURTHEST = 200.0
 """In scales. It keeps densities above zero."""
+_DEFENSIVE_WEIGHT, _DEFENSIVE_VARIANCE = 0.06, 3
 _BATCH = 4096
 
 
@@ -50,6 +51,14 @@ class RosenblattProposal(Proposal):
                 shares = parts / density
                 log_density[start : start + _BATCH] += np.log(density)
         return points, log_density
+
+
+def with_defensive_component(components: list[MixtureComponent]) -> list[MixtureComponent]:
+    """It is wider than the whole mixture, and bounds the weights in a tail that the others miss."""
+    weights, means, covariances = stacked(components)
+    offsets = means - (mean := weights.dot(means))
+    covariance = np.einsum("k,kij->ij", weights, covariances + offsets[:, :, None] * offsets[:, None])
+    return [*components, MixtureComponent(_DEFENSIVE_WEIGHT, mean, _DEFENSIVE_VARIANCE * covariance)]
 
 
 def _quantiles(logits: Array, shares: Array, means: Array, scales: Array) -> tuple[Array, Array]:
