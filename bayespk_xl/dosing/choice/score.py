@@ -62,7 +62,8 @@ def score(option: Option, policy: EffectivePolicy) -> float:
     regimen, present, interval = option.regimen, policy.present, option.regimen.interval
     nearness = math.log(practice.no_chance) - 5 * _miss(option, policy)
     value = max(math.log(option.within) if option.within else -math.inf, nearness)
-    value += practice.aversion_to_excess * math.log(1.01 - option.above)
+    if not _is_even_handed(policy):
+        value += practice.aversion_to_excess * math.log(1.01 - option.above)
     if policy.targets_of(regimen)[0].high == math.inf:
         value -= practice.aversion_to_drug * math.log(daily(regimen))
     return value - (
@@ -73,6 +74,15 @@ def score(option: Option, policy: EffectivePolicy) -> float:
         + practice.cost_of_large_dose
         * (regimen.dose > _LARGE_DOSE * policy.max_dose and not is_continuous(regimen))
     )
+
+
+def _is_even_handed(policy: EffectivePolicy) -> bool:
+    """Until the first level, too little AUC is as bad as too much, which takes days to harm.
+
+    Not in intensive care, where forecasts run low.
+    """
+    is_on_a_ward = "intensive care" not in policy.case.patient.settings
+    return is_on_a_ward and policy.targets[0].measure == "AUC24" and not _is_measured(policy)
 
 
 def _miss(option: Option, policy: EffectivePolicy) -> float:
