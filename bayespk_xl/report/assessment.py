@@ -116,6 +116,8 @@ def _exposure(advised: Recommendation) -> str:
         )
     latest, bound_by = choice.safety.latest, () if advised.withheld else advised.transition.bound_by
     is_out = latest and latest.is_trough and (latest.is_below(floor) or latest.is_above(ceiling))
+    if latest and is_out and latest.is_below(floor) and targets[0].measure == "fT>MIC":
+        return f"{lead} that trough is under the MIC, so exposure is too low."
     is_moved = is_out and present.within > 0.5 and advised.regimen not in (None, present.regimen)
     is_overruled = is_moved or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(bound_by)
     if latest := latest if is_overruled else choice.strategy.deciding_level():

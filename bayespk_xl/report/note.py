@@ -120,6 +120,8 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     elif any(line.item == Code.KIDNEY_INJURY for line in remarks):
         warnings = [each for each in warnings if each.code != Found.KIDNEY_INJURY]
     yield from map(_labelled, remarks)
+    if any(line.item == Code.ASK_INTERACTION for line in lines):
+        yield "Interacting drugs: none is on record. Check whether one has started or stopped."
     if _stop(advised):
         typed = next(each for each in advised.remarks if each.code == Code.TYPED_REGIMEN)
         yield f"Typed regimen: {reason_text(typed, advised.case)}"

@@ -275,7 +275,7 @@ class EffectivePolicy:
             return math.inf, math.inf
         if hold < math.inf and self._target_rows and hold < self.trough_range[1] < math.inf:
             return self.trough_range[1], self.trough_range[1]
-        return hold, resume
+        return hold, min(resume, self.trough_range[1]) if hold < math.inf else resume
 
     @property
     def doses(self) -> tuple[float, ...]:

@@ -66,10 +66,13 @@ def needed_by(advised: Recommendation, level: float) -> float:
     """The time of the first dose that the result could stop. With no regimen, it is needed at once."""
     if advised.withheld:
         return level
-    transition = advised.transition
+    transition, policy = advised.transition, advised.choice.policy
     decides = transition.level_first or transition.undecided or transition.course_doses
-    is_slow = waits_for_troughs(advised.choice.policy, advised.option.regimen)
-    if not (decides or is_slow or kidney_injury(advised.case) or needs_early_level(advised.choice)):
+    is_slow = waits_for_troughs(policy, advised.option.regimen)
+    is_restart = transition.action == Action.START and transition.past and policy.safety.level_first
+    if not (
+        decides or is_slow or is_restart or kidney_injury(advised.case) or needs_early_level(advised.choice)
+    ):
         return math.inf
     doses = transition.coming + transition.undecided
     return next((dose.time for dose in doses if dose.time >= level), math.inf)

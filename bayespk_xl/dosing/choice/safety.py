@@ -230,6 +230,13 @@ class SafetyRules:
                 level_first=True,
                 resume_below=self._policy.hold_levels[1],
             )
+        if (
+            latest
+            and not limits.waits_for_levels
+            and latest.is_trough
+            and latest.is_above(self._policy.trough_range[1])
+        ):
+            return transition.with_level_by(now + self._practice.recheck_hours)  # since no dose is held
         if self._is_low_trough or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(transition.bound_by):
             shown = transition.start if transition.action == "change" else now
             return transition.with_level_by(shown + self._practice.recheck_hours)
