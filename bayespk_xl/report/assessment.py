@@ -98,15 +98,18 @@ def _exposure(advised: Recommendation) -> str:
         is_free = choice.safety.latest and not advised.withheld and not advised.transition.is_hold
         is_single = is_free and len(advised.case.given) == 1 and choice.policy.hold_levels[0] < math.inf
         return _course(advised) or "That follows a single dose, and lets dosing go on." * bool(is_single)
+    return _by_the_levels(advised, present) or _by_the_forecast(advised, present)
+
+
+def _by_the_levels(advised: Recommendation, present: Option) -> str:
+    """Nothing, unless it is they and not the forecast that the plan rests on."""
+    choice, lead = advised.choice, f"On {regimen_text(present.regimen)}"
     targets, (floor, ceiling) = choice.policy.targets_of(present.regimen), choice.policy.trough_range
-    lead, model = f"On {regimen_text(present.regimen)}", advised.case.models[0]
     if any(each.code == Code.CONFIRMED for each in advised.remarks):
         by_hand = choice.policy.aims_at_peak and first_order(advised.case) is not None
         return f"{lead} the measured levels are on target{', by first-order decay' * by_hand}."
     if low_peak(choice.policy):
         return f"{lead} the levels put the peak under its target."
-    if not advised.case.fitted_levels:
-        lead = f"By the population alone, on {regimen_text(present.regimen)}"
     history = dose_history(advised.case)
     held = history.held_after(history.administrations[-1], advised.case.now)
     if held and not advised.withheld and advised.action != Action.HOLD and choice.safety.latest:
@@ -124,6 +127,14 @@ def _exposure(advised: Recommendation) -> str:
         verdict = "low" if latest.is_below(floor) else "high" if latest.is_above(ceiling) else "in range"
         name = "level" if choice.policy.saturable or choice.policy.on_infusion else "trough"
         return f"{lead} that {name} is {verdict}, and it counts for more than the model's forecast."
+    return ""
+
+
+def _by_the_forecast(advised: Recommendation, present: Option) -> str:
+    choice, model = advised.choice, advised.case.models[0]
+    basis = "On" if advised.case.fitted_levels else "By the population alone, on"
+    lead = f"{basis} {regimen_text(present.regimen)}"
+    targets = choice.policy.targets_of(present.regimen)
     shown = targets if present.above > 0.5 else targets[:1]
     expected = (
         f"{measure_text(each)} "
