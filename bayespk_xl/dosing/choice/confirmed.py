@@ -81,9 +81,14 @@ def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
 
 
 def low_peak(policy: EffectivePolicy) -> float | None:
-    """The latest peak on the present dose, measured or else by hand, if that is under its target."""
+    """The latest peak on the present dose, measured or else by hand, if that is under its target.
+
+    It counts for nothing in kidney injury, or if an earlier level on no larger a dose reached the target.
+    """
     present, aim = policy.present, policy.targets[0] if policy.aims_at_peak else None
-    if not (present and aim):
+    if not (present and aim) or kidney_injury(policy.case):
+        return None
+    if any(level.value >= aim.low for level in _peaks(policy.case, lambda amount: amount <= present.dose)):
         return None
     peak, by_hand = _measured(policy, present).peak, _by_hand(policy.case, present)
     value = math.inf
@@ -111,8 +116,13 @@ def has_high_trough(policy: EffectivePolicy) -> bool:
 
 def has_peak(case: Case, amount: float) -> bool:
     """Whether a level was drawn soon after a dose of that amount."""
-    doses = (dose for dose in case.given if dose.amount == amount)
-    return any(0 < level.time - dose.time <= _PEAK_HOURS for dose in doses for level in case.fitted_levels)
+    return bool(_peaks(case, lambda each: each == amount))
+
+
+def _peaks(case: Case, is_of: Callable[[float], bool]) -> list[Level]:
+    """The levels drawn soon after doses of certain amounts."""
+    times = [dose.time for dose in case.given if is_of(dose.amount)]
+    return [level for level in case.fitted_levels if any(0 < level.time - t <= _PEAK_HOURS for t in times)]
 
 
 def _by_hand(case: Case, present: Regimen) -> FirstOrder | None:

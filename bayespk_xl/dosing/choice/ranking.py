@@ -39,7 +39,7 @@ from bayespk_xl.dosing.choice.thinning import DRAWS, ThinnedPosterior, thinned
 from bayespk_xl.dosing.choice.ward_times import WardTimes
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.posterior import posterior
-from bayespk_xl.dosing.regimens import daily
+from bayespk_xl.dosing.regimens import daily, is_continuous
 from bayespk_xl.errors import PKError
 from bayespk_xl.kinetics.inputs import Regimen
 
@@ -140,11 +140,20 @@ class Choice:
         present = self.policy.present
         return self.present if present and self.policy.targets_of(present)[0].high == math.inf else None
 
-    def _gravity(self, option: Option) -> tuple[int, bool, float]:
-        """Too much drug is worse than too little. If the limits allow only too little, the most is best."""
+    def _gravity(self, option: Option) -> tuple[int, bool, bool, float]:
+        """Too much drug is worse than too little. If the limits allow only too little, the most is best.
+
+        That is no reason to start or stop a pump.
+        """
         broken = self.broken[option.regimen]
         is_short = Rule.LOW_TROUGH in broken
-        return len(broken) - broken.count(Rule.LOW_TROUGH), is_short, -daily(option.regimen) * is_short
+        is_switch = is_continuous(option.regimen) != self.policy.on_infusion
+        return (
+            len(broken) - broken.count(Rule.LOW_TROUGH),
+            is_switch,
+            is_short,
+            -daily(option.regimen) * is_short,
+        )
 
     def _in_order(self, options: Sequence[Option]) -> list[Option]:
         groups = groupby(sorted(options, key=self._gravity), self._gravity)

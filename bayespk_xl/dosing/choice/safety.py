@@ -267,7 +267,8 @@ class SafetyRules:
         too_much = latest.level.censored != "<" and not is_low and scaled > target.high
         too_little = latest.level.censored != ">" and not is_high and scaled < target.low
         is_enough = target.measure == "AUC24" and not is_high and scaled / change <= target.high
-        too_little = too_little or (is_enough and latest.level.censored != ">")
+        is_cut = change < 1 - self._practice.dose_tolerance  # less is only rounding to a measurable dose
+        too_little = too_little or (is_enough and is_cut and latest.level.censored != ">")
         if change > _ROUNDING and (is_high or too_much):
             yield Rule.HIGH_TROUGH
         if (is_high and scaled / change > target.high and change > 1 / self._practice.least_change) or (
