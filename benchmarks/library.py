@@ -22,11 +22,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.accuracy import ORACLE, remembered
-from tests.library.data import OFF_DIALYSIS
+from tests.library.data import OFF_DIALYSIS, stand_ins
 from tests.oracle.library import equations, problem, visit
 from tests.oracle.library.patients import simulated
 from tests.oracle.library.problem import QUANTITIES
-from tests.oracle.library.visit import Visit
+from tests.oracle.library.visit import Visit, confirmed
 from udfs import PK_MODEL
 
 SOURCES = [*ORACLE, Path(equations.__file__), Path(problem.__file__)]
@@ -55,11 +55,14 @@ class Tally:
         self.visits.append(seen := Visit(case))
         if advised:
             seen.advise()
-        if "wrong level" not in case["features"]:
+        is_followed = not stand_ins(case["model"])  # else the integrator solves a simpler model
+        if is_followed and "wrong level" not in case["features"]:
             self.ranks.append([*seen.ranks().values()])
         found = []
-        if compared:
-            self.errors.append(errors := seen.errors(oracle_answer(case)))
+        if compared and is_followed:  # it fits every level, even one that is drawn too early to be used
+            whole = Visit(case | {"levels": confirmed(case["levels"])})
+            self.errors.append(errors := whole.errors(oracle_answer(case)))
+            seen.refusals += whole.refusals
             outside = {key: pair for key, pair in errors.items() if abs(pair[0]) > 1 and is_clear(*pair)}
             found = [f"{' '.join(key)} {e:+.2f} (oracle {own:.2f})" for key, (e, own) in outside.items()]
         found += [*seen.broken[:1], *seen.refusals[:1]]
@@ -75,11 +78,12 @@ class Tally:
         seconds = [taken for seen in visits for _, taken in seen.seconds]
         stops = Counter("wrong level" in seen.case["features"] for seen in visits if seen.stopped)
         cells = [len(visits), len(self.errors), *(f"{size:.2f}" for size in sizes)]
-        cells += [f"{coverage(np.ravel(self.ranks))[1]:.0%}", sum(seen.regimens for seen in visits)]
+        cover = f"{coverage(np.ravel(self.ranks))[1]:.0%}" if self.ranks else ""
+        cells += [cover, sum(seen.regimens for seen in visits)]
         cells += [sum(len(seen.broken) for seen in visits), f"{stops[False]}, {stops[True]}"]
         refusals = [text for seen in visits for text in seen.refusals]
         cells += [len(refusals), sum("failed on these inputs" in text for text in refusals)]
-        cells += [sum(taken > 1 for taken in seconds), f"{max(seconds):.2f}"]
+        cells += [sum(taken > 1 for taken in seconds), f"{max(seconds, default=0):.2f}"]
         return f"{name:27}" + "".join(f"{cell:>10}" for cell in cells)
 
 

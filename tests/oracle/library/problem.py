@@ -1,6 +1,7 @@
 """The posterior density of a patient under a library model, whose table alone comes from the product."""
 
 import math
+import re
 from bisect import bisect_left
 from graphlib import TopologicalSorter
 from itertools import pairwise
@@ -143,6 +144,7 @@ class LibraryProblem(Problem):
 
         cuts = {edge for name in self.covariates.series for edge in self.covariates.edges(name, step)}
         cuts |= {n * self._hours for n in range(1, self._last_occasion + 1)} | {24.0}
+        cuts |= set(map(float, re.findall(r"\btime[<>]=?([\d.]+)", " ".join(map(str, lines.values())))))
         cuts |= {edge for treatment in self.covariates.treatments for edge in treatment[:2]}
         cuts |= set(np.arange(0, self.now, step if first["age"] < 3 else 72).tolist())
         self.changes = sorted(cut for cut in cuts if 0 < cut < self.now)

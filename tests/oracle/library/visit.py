@@ -29,6 +29,10 @@ def oracle_answer(case, points=2**14):
     return answer | {"effects": problem.effects}
 
 
+def confirmed(levels):
+    return [[*levels[0], "confirmed"], *([*row, "yes"] for row in levels[1:])]
+
+
 class Visit:
     def __init__(self, case):
         self.case = case
@@ -90,7 +94,7 @@ class Visit:
         checks = self.call("PK_CHECKS") or ()
         if any(row[0] == "stop" for row in checks):
             self.stopped = True
-            levels = [[*levels[0], "confirmed"], *([*row, "yes"] for row in levels[1:])]
+            levels = confirmed(levels)
         self._advise({"levels": levels})
 
     def _advise(self, replaced):
