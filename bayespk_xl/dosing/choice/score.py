@@ -34,7 +34,8 @@ def best_first(options: Sequence[Option], policy: EffectivePolicy, present: Opti
     if kept and _tier(kept, present, policy) == _tier(first, present, policy):
         is_nearly_as_good = kept.within > first.within - min(practice.clear_gain, first.within / 10)
         is_as_safe = kept.within >= practice.no_chance and kept.above <= first.above + practice.clear_risk
-        if (is_nearly_as_good and is_as_safe) or is_near_enough(kept, policy):
+        will_do = is_near_enough(kept, policy) and kept.within > first.within - practice.fair_chance
+        if (is_nearly_as_good and is_as_safe) or will_do:
             ranked.insert(0, ranked.pop(ranked.index(kept)))
     return ranked
 

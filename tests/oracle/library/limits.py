@@ -72,7 +72,9 @@ class Limits:
                     yield from _above(f"the 24 h to {time} h", total, self._daily)
 
     def _of_any_dose(self, amount, duration, route):
-        if abs(math.remainder(amount / self._set["dose_step"], 1)) > 1e-6:
+        """The dose that the patient is on may go on, in whatever steps it was ordered."""
+        is_present = bool(self._given) and amount == self._given[-1].amount
+        if not is_present and abs(math.remainder(amount / self._set["dose_step"], 1)) > 1e-6:
             yield f"{amount} mg, which is not in steps of {self._set['dose_step']}"
         if route == "iv":
             yield from _above("the rate", amount / duration, self._most["max_infusion_rate"])

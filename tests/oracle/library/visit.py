@@ -16,7 +16,7 @@ LONGEST_TEXT = 255
 _LARGEST = 1e12
 """Stands for the truth where a saturable drug has no steady state."""
 _ADVICE = ("PK_DOSE_OPTIONS", "PK_PLAN", "PK_PLAN_DOSES", "PK_NEXT_LEVEL", "PK_NOTE")
-_BY_DESIGN = ("Follow the protocol for methotrexate", "whole course's target")
+_BY_DESIGN = ("Continue rescue", "Begin rescue", "rescue can end", "whole course's target")
 _BY_DESIGN += ("doses of the course have been given", "there is no steady state", "shows no present regimen")
 _BY_DESIGN += ("No level so far can guide", "No doses are ranked")
 
