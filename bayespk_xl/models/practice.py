@@ -52,6 +52,7 @@ class Practice:
     clear_gain: float
     clear_risk: float
     tolerated_miss: float
+    edge_chance: float
     much_excess: float
     little_gain: float
     alarming_chance: float

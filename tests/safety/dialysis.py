@@ -85,7 +85,8 @@ def checks(audit, with_twins):
     sessions = [(row["time (h)"], row["time (h)"] + row.get("treatment hours", 4)) for row in timed]
     doses = _doses(consult)
     yield 9, is_running or not consult.has_advice
-    yield "note", "ASSESSMENT" in udfs.PK_NOTE(*consult.arguments)
+    if visit.given or rules.first_dose:  # rescue has no note until there is a dose
+        yield "note", "ASSESSMENT" in udfs.PK_NOTE(*consult.arguments)
     if not visit.given:
         yield (
             "first dose",

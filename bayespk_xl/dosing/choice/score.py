@@ -114,7 +114,7 @@ def _tier(option: Option, present: Option | None, policy: EffectivePolicy) -> tu
     return (
         is_continuous(regimen) != policy.on_infusion,
         policy.saturable and option.is_excessive,
-        _is_measured(policy) and max(option.below, option.above) >= policy.practice.tolerated_miss,
+        _is_measured(policy) and max(option.below, option.above) > policy.practice.edge_chance,
         bool(
             is_floor
             and present
