@@ -49,7 +49,8 @@ def is_confirmed(assessor: TargetAttainment) -> bool:
     is_usual = policy.targets == policy.protocol.targets
     if not case.fitted_levels:
         return policy.aims_at_peak and is_usual and table.has(present, tolerance)
-    if policy.aims_at_peak and not (peak and trough) and _is_on_target_by_hand(assessor, present):
+    needs_hand = not peak or (_meets(peak, aim) and not trough)
+    if policy.aims_at_peak and needs_hand and _is_on_target_by_hand(assessor, present):
         return True
     if not trough or has_risen_since(case, trough.time) or not all(_meets(trough, each) for each in others):
         return False
