@@ -104,6 +104,8 @@ class Limits:
                 raise _bad_limit(name, "0 allows no dose. Enter a number above zero.")
             if name.startswith("min_") and value > getattr(self, f"max_{name[4:]}"):
                 raise _bad_limit(name, f"{value:g} is above the maximum. Change one of the two.")
+        if 0 < self.max_load < self.min_dose:
+            raise _bad_limit("max_load", f"{self.max_load:g} mg is less than any dose. For mg/kg, say so.")
         if not (self.intervals or self.continuous) or not all(0 < h < math.inf for h in self.intervals):
             raise _bad_limit("intervals", "enter one or more, in hours, each above zero.")
         if self.route not in ("iv", "oral"):

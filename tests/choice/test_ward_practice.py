@@ -182,3 +182,26 @@ def test_the_next_dose_waits_for_a_repeat_of_a_high_level_that_is_excluded():
     note = PK_NOTE(*arguments)
     assert "is excluded, and must be repeated" in note and "If not, hold" in note
     assert booked(note, "Next level") == 67
+
+
+def own(**limits):
+    return None, [["limit", "value"], *([name.replace("_", " "), value] for name, value in limits.items())]
+
+
+def test_a_hospitals_first_regimen_follows_the_load_where_the_protocol_has_no_table():
+    headline = PK_HEADLINE(*dated("vancomycin", 9), *own(first_dose_per_kg=12.5, first_interval=24))
+    assert "loading dose" in headline and "then 1000 mg IV over 1 h every 24 h" in headline
+
+
+def test_a_hospitals_first_regimen_follows_a_protocols_loads():
+    headline = PK_HEADLINE(*dated("teicoplanin", 9), *own(first_dose_per_kg=10))
+    assert "Load with" in headline and "Then give 800 mg" in headline
+
+
+def test_a_cap_on_the_load_with_no_unit_is_not_taken_for_a_few_milligrams():
+    assert "For mg/kg, say so" in PK_HEADLINE(*dated("vancomycin", 9), *own(max_load=30))
+
+
+def test_above_hartfords_top_line_the_interval_is_its_longest():
+    arguments = dated("gentamicin", 22, [(9, 560, 0.5)], [(18, 10)], age=60)
+    assert records(PK_DOSE_OPTIONS(*arguments))[0]["interval"] == 48

@@ -48,12 +48,11 @@ def first_doses(choice: Choice, regimen: Regimen, past: tuple[DoseEvent, ...], s
 
 
 def _load(choice: Choice, regimen: Regimen, plain: tuple[DoseEvent, ...]) -> DoseEvent | None:
-    """Where the aim is a peak, or a hospital has set the first dose, the table's dose is the whole of it."""
+    """Where the aim is a peak, or a hospital has replaced the protocol's first dose, that is all of it."""
     policy = choice.policy
     allowed, table = loads(policy), first_regimens(policy)
-    if not allowed or (
-        table and (not table.intervals or policy.aims_at_peak or policy.practice.first_dose_per_kg)
-    ):
+    is_own = policy.practice.first_dose_per_kg and policy.protocol and policy.protocol.first_regimens
+    if not allowed or (table and (not table.intervals or policy.aims_at_peak or is_own)):
         return None
     load = _nearest(choice, allowed, regimen.dose + _shortfall(choice, regimen, (), plain), plain[0])
     return (

@@ -46,10 +46,10 @@ class Nomogram(NamedTuple):
 def first_regimens(policy: EffectivePolicy) -> Nomogram | None:
     """None once there is a level, or where a hospital's targets, doses or intervals are another scheme's."""
     protocol = policy.protocol
-    if not (protocol and protocol.first_regimens) or policy.case.fitted_levels or policy.on_infusion:
+    if not (protocol and _rows(policy)) or policy.case.fitted_levels or policy.on_infusion:
         return None
     intervals = policy.limits.intervals
-    if policy.doses or policy.targets != protocol.targets:
+    if policy.doses or (policy.targets != protocol.targets and not _has_own_start(policy)):
         return None
     if not policy.practice.first_interval and min(intervals, default=0) < min(protocol.limits.intervals):
         return None
@@ -59,12 +59,12 @@ def first_regimens(policy: EffectivePolicy) -> Nomogram | None:
 
 def nomogram(policy: EffectivePolicy) -> Nomogram | None:
     """Whether or not there is a level."""
-    if not (policy.protocol and policy.protocol.first_regimens) or "weight" not in policy.covariates:
+    if not _rows(policy) or "weight" not in policy.covariates:
         return None
     known, clearance = tabled_values(policy)
     rows = [
         _for_patient(row, policy)
-        for row in policy.protocol.first_regimens
+        for row in _rows(policy)
         if all(each.name in known and each.holds(known[each.name]) for each in row.applies)
     ]
     if not rows:
@@ -73,6 +73,20 @@ def nomogram(policy: EffectivePolicy) -> Nomogram | None:
         tuple(dict.fromkeys(rows)),
         clearance if rows[0].follows_kidneys else None,
         policy.limits.dosing_weight,
+    )
+
+
+def _has_own_start(policy: EffectivePolicy) -> bool:
+    return bool(policy.practice.first_dose_per_kg or policy.practice.first_interval)
+
+
+def _rows(policy: EffectivePolicy) -> tuple[FirstRegimen, ...]:
+    """A hospital's own first dose or interval makes a table where the protocol has none."""
+    if not policy.protocol or policy.protocol.first_regimens or not _has_own_start(policy):
+        return policy.protocol.first_regimens if policy.protocol else ()
+    least = max(policy.min_dose, policy.limits.dose_step)
+    return (
+        FirstRegimen(intervals=policy.limits.intervals, mg=(least, policy.max_dose), source="your table"),
     )
 
 

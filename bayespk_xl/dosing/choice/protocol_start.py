@@ -39,7 +39,7 @@ def protocol_orders(choice: Choice) -> list[ProtocolOrder]:
         return []
     known, _ = tabled_values(policy)
     by_route = {
-        row.route or policy.limits.route: row
+        row.route or policy.limits.route: _with_own(policy, row)
         for row in policy.protocol.starts
         if all(each.name in known and each.holds(known[each.name]) for each in row.applies)
         if (row.route or policy.limits.route) in choice.case.models[0].routes
@@ -49,6 +49,14 @@ def protocol_orders(choice: Choice) -> list[ProtocolOrder]:
         for route, row in sorted(by_route.items(), key=lambda pair: pair[0] != policy.limits.route)
         if not given or _is_followed(policy, row, route == "oral", given)
     ]
+
+
+def _with_own(policy: EffectivePolicy, row: Start) -> Start:
+    """A hospital's first dose and interval are those that follow the load."""
+    practice = policy.practice
+    if practice.first_dose_per_kg:
+        row = row._replace(dose=practice.first_dose_per_kg * (1 if row.per_kg else policy.weight))
+    return row._replace(interval=practice.first_interval or row.interval)
 
 
 def _amount(policy: EffectivePolicy, row: Start, place: int) -> float:

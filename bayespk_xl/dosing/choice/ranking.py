@@ -199,6 +199,9 @@ class Choice:
     def _candidates(self) -> list[Option]:
         assessor = self.screening if self.assessor.has_costly_regimens else self.assessor
         regimens = self.strategy.offered(candidates(self.policy))
+        if self.reading and not self.reading.interval:  # above its top line, no shorter interval will do
+            longest = self.reading.nomogram.lines[-1][0]
+            regimens = [each for each in regimens if each.interval >= longest] or regimens
         options = filtered(assessor, regimens)
         if len(options) < len(regimens) and all(map(self.safety.broken_by, options)):
             options = assessor.screen(regimens)

@@ -39,13 +39,21 @@ PICTURES = {
     ),
 }
 
+WARD_LIST = Path(__file__).parents[3] / "workbook_templates" / "ward-list.xlsx"
+
+
+def draw(office, book, name, crop):
+    with tempfile.TemporaryDirectory() as scratch:
+        path, pdf = Path(scratch, f"{name}.xlsx"), Path(scratch, f"{name}.pdf")
+        path.write_bytes(book)
+        office.open(path)
+        office.save(pdf)
+        subprocess.run(["pdftoppm", "-png", "-singlefile", *crop.split(), pdf, IMAGES / name], check=True)
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, live_office() as office:
+    with live_office() as office:
         for name, form in PICTURES.items():
-            book, pdf = Path(scratch, f"{name}.xlsx"), Path(scratch, f"{name}.pdf")
-            book.write_bytes(write_workbook(form))
-            office.open(book)
-            office.save(pdf)
             height = WHOLE if form is ADULT else TO_THE_REGIMENS
-            crop = f"-r 120 -x 30 -y 35 -W 1345 -H {height}".split()
-            subprocess.run(["pdftoppm", "-png", "-singlefile", *crop, pdf, IMAGES / name], check=True)
+            draw(office, write_workbook(form), name, f"-r 120 -x 30 -y 35 -W 1345 -H {height}")
+        draw(office, WARD_LIST.read_bytes(), "ward-list", "-r 180 -x 55 -y 60 -W 1995 -H 945")
