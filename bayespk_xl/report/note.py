@@ -112,7 +112,8 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     """Kidney injury is said once: by its check, which is about the next dose, if there is one to give."""
     warnings = _warnings(advised)
     remarks = [line for line in lines if line.kind == Kind.REMARK and line.item not in _ELSEWHERE]
-    remarks = [line for line in remarks if line.item not in spent_remarks(advised)]
+    spent = spent_remarks(advised)
+    remarks = [line for line in remarks if line.item not in spent]
     if advised.action == Action.HOLD or _is_one_at_a_time(advised):
         remarks = [line for line in remarks if line.item not in _NOT_IN_A_HOLD]
     if advised.has_plan and any(each.code == Found.KIDNEY_INJURY for each in warnings):

@@ -20,9 +20,10 @@ class FollowUp(NamedTuple):
 
 
 def follow_up(advised: Recommendation, morning: float | None = None) -> FollowUp:
-    level = advised.next_levels(morning)[0].time if advised.next_level else None
-    if advised.next_level and advised.next_level.purpose == Purpose.SERIES:
-        level = advised.next_levels(morning)[-1].time
+    level = None
+    if advised.next_level:
+        is_series = advised.next_level.purpose == Purpose.SERIES
+        level = advised.next_levels(morning)[-1 if is_series else 0].time
     return FollowUp(_creatinine(advised, level), _review(advised, level))
 
 
@@ -40,7 +41,7 @@ def _creatinine(advised: Recommendation, level: float | None) -> float | None:
     latest = max((time for time, _ in results_of(case, "creatinine")), default=case.now)
     by_levels = not advised.withheld and (advised.transition.undecided or advised.transition.is_hold)
     measured = advised.choice.safety.latest
-    is_high = measured and measured.is_trough_or_later and measured.is_above(policy.trough_range[1])
+    is_high = measured and measured.is_trough_above(policy.trough_range[1])
     is_daily = is_injured_or_near or is_high or by_levels or "intensive care" in case.patient.settings
     due = latest + (practice.repeat_level_hours if is_daily else practice.creatinine_hours)
     earliest = case.now if advised.action == Action.HOLD or advised.choice.alerts else latest + DAY / 2

@@ -76,6 +76,10 @@ class LatestLevel:
         value, censored = self.level.value, self.level.censored
         return censored != "<" and (value > limit or (value == limit and censored == ">"))
 
+    def is_trough_above(self, limit: float) -> bool:
+        """A later level counts too, since the trough was higher still."""
+        return self.is_trough_or_later and self.is_above(limit)
+
     def is_below(self, limit: float) -> bool:
         value, censored = self.level.value, self.level.censored
         return censored != ">" and (value < limit or (value == limit and censored == "<"))

@@ -59,12 +59,13 @@ def first_regimens(policy: EffectivePolicy) -> Nomogram | None:
 
 def nomogram(policy: EffectivePolicy) -> Nomogram | None:
     """Whether or not there is a level."""
-    if not _rows(policy) or "weight" not in policy.covariates:
+    table = _rows(policy)
+    if not table or "weight" not in policy.covariates:
         return None
     known, clearance = tabled_values(policy)
     rows = [
         _for_patient(row, policy)
-        for row in _rows(policy)
+        for row in table
         if all(each.name in known and each.holds(known[each.name]) for each in row.applies)
     ]
     if not rows:

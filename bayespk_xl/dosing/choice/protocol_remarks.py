@@ -73,7 +73,7 @@ def on_toxicity(choice: Choice) -> list[Reason]:
     policy, latest = choice.policy, choice.safety.latest
     if not (latest and policy.dosing.if_high):
         return []
-    is_high = latest.is_trough_or_later and latest.is_above(policy.trough_range[1])
+    is_high = latest.is_trough_above(policy.trough_range[1])
     text = f"{policy.dosing.if_high} {policy.dosing.if_toxic * latest.is_above(policy.dosing.toxic_level)}"
     return [reason(Code.TOXICITY, text=text.rstrip())] * bool(is_high or choice.hold)
 

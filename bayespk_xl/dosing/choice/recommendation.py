@@ -289,7 +289,7 @@ class Recommendation:
     def _high_level(self, is_high: bool = False) -> Iterator[Reason]:
         """A trough above the ceiling, where no dose is held."""
         policy, latest = self.choice.policy, self.choice.safety.latest
-        if latest and (is_high or (latest.is_trough_or_later and latest.is_above(policy.trough_range[1]))):
+        if latest and (is_high or latest.is_trough_above(policy.trough_range[1])):
             yield reason(Code.HIGH_LEVEL, level=latest.level, ceiling=policy.trough_range[1])
             yield from on_toxicity(self.choice)
 

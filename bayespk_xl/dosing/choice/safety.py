@@ -117,7 +117,7 @@ class SafetyRules:
             return None
         if self._injured:
             limit = resume  # the level may no longer fall as forecast
-        if latest.is_since_last_dose and latest.is_trough_or_later and latest.is_above(limit):
+        if latest.is_since_last_dose and latest.is_trough_above(limit):
             return Hold(latest.level, latest.level.value, latest.level.time, limit, resume)
         last = self._history.administrations[-1:]
         if last and any(

@@ -110,13 +110,14 @@ class Titration(SteadyState):
             regimens = [each for each in regimens if 1 / 2 <= each.interval / present.interval <= 2]
         if not self._has_guiding_level():
             return [each for each in regimens if daily(each) <= daily(present)] or regimens
-        if latest and not latest.is_below(policy.trough_range[0]) and alike:
-            nearest = min(alike, key=lambda each: abs(each.dose - present.dose))
+        if not (latest and alike):
+            return regimens
+        nearest = min(alike, key=lambda each: abs(each.dose - present.dose))
+        if not latest.is_below(policy.trough_range[0]):
             regimens = [each for each in regimens if daily(each) <= daily(nearest)]
             if self.is_measured_on_target():
                 return [nearest]
-        elif latest and alike and not self._is_excess_likely(present):
-            nearest = min(alike, key=lambda each: abs(each.dose - present.dose))
+        elif not self._is_excess_likely(present):
             return [each for each in regimens if daily(each) >= daily(nearest)]
         return regimens
 
@@ -194,7 +195,7 @@ class Titration(SteadyState):
         latest = self.choice.safety.latest
         if not (latest and self.policy.present):
             return False
-        is_high = latest.is_trough_or_later and latest.is_above(self.policy.trough_range[1])
+        is_high = latest.is_trough_above(self.policy.trough_range[1])
         hours = 0 if is_high else self.policy.practice.guiding_hours
         return latest.level.time > self._present_since() + hours
 
