@@ -104,8 +104,9 @@ class Limits:
                 raise _bad_limit(name, "0 allows no dose. Enter a number above zero.")
             if name.startswith("min_") and value > getattr(self, f"max_{name[4:]}"):
                 raise _bad_limit(name, f"{value:g} is above the maximum. Change one of the two.")
-        if 0 < self.max_load < self.min_dose:
-            raise _bad_limit("max_load", f"{self.max_load:g} mg is less than any dose. For mg/kg, say so.")
+        for_2_kg = 2 * self.max_load_per_kg if self.max_load_per_kg < math.inf else 0.0
+        if 0 < self.max_load < max(self.min_dose, self.dose_step, for_2_kg):  # its unit was left out
+            raise _bad_limit("max_load", f"{self.max_load:g} mg is too little for a load. For mg/kg, say so.")
         if not (self.intervals or self.continuous) or not all(0 < h < math.inf for h in self.intervals):
             raise _bad_limit("intervals", "enter one or more, in hours, each above zero.")
         if self.route not in ("iv", "oral"):

@@ -30,6 +30,7 @@ from tests.choice.ward import (
 from udfs import (
     PK_DOSE_OPTIONS,
     PK_ESTIMATE,
+    PK_HEADLINE,
     PK_NEXT_LEVEL,
     PK_NOTE,
     PK_PLAN,
@@ -177,6 +178,25 @@ def test_nothing_that_is_recommended_breaks_a_limit(weight, creatinine, level, c
     for dose in doses:
         assert dose["duration"] == 24 or dose["amount"] <= min(cap * weight, 2000) + 1e-6
         assert sum(d["amount"] for d in doses if 0 <= d["time"] - dose["time"] < 24 - 1e-6) <= daily + 1e-6
+
+
+@pytest.mark.parametrize(
+    ("drug", "per_kg"), [("gentamicin", 7), ("tobramycin", 10), ("amikacin", 30), ("vancomycin", 25)]
+)
+def test_a_cap_on_the_load_that_lacks_its_per_kg_is_never_given_as_a_dose(drug, per_kg):
+    patient = case(drug, adult(0, 4.0, dialysis="CRRT"))
+    assert "For mg/kg, say so" in PK_HEADLINE(*patient, None, [["max load", per_kg]])
+    for meant in (["max load (mg/kg)", per_kg], ["max load", 80 * per_kg]):
+        assert "Give a loading dose" in PK_HEADLINE(*patient, None, [meant])
+
+
+@pytest.mark.parametrize("dialysis", ["haemodialysis", "CRRT"])
+@pytest.mark.parametrize("cap", ["max dose", "max daily"])
+def test_a_dose_on_dialysis_keeps_to_a_cap_and_one_below_any_dose_is_refused(dialysis, cap):
+    patient = case("vancomycin", adult(30, 4.0, dialysis=dialysis), [(0, 1500, 2)], [(29, 8)])
+    assert "no dose fits" in PK_HEADLINE(*patient, None, [[cap, 20]])
+    assert records(PK_PLAN_DOSES(*patient))[0]["amount"] > 500
+    assert records(PK_PLAN_DOSES(*patient, None, [[cap, 500]]))[0]["amount"] == 500
 
 
 def test_a_typed_regimen_is_shown_with_each_limit_that_it_breaks():

@@ -28,6 +28,10 @@ class Limit(NamedTuple):
     value: float = 0.0
 
 
+def no_dose_fits() -> PKError:
+    return PKError("no dose fits them all. Check the dose step, the least and the greatest dose.", "limits")
+
+
 def candidates(policy: EffectivePolicy) -> list[Regimen]:
     limits, present = policy.limits, policy.present
     oral = limits.route == "oral"
@@ -59,9 +63,7 @@ def candidates(policy: EffectivePolicy) -> list[Regimen]:
         kind = (*present[:2], is_continuous(present))
         regimens = [each for each in regimens if (*each[:2], is_continuous(each)) != kind] + [present]
     if not regimens:
-        raise PKError(
-            "no dose fits them all. Check the dose step, the least and the greatest dose.", "limits"
-        )
+        raise no_dose_fits()
     if len(regimens) > MAX_REGIMENS:
         raise PKError(
             f"they allow more than {MAX_REGIMENS:,} regimens. List fewer doses or intervals.", "limits"

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from bayespk_xl.dosing.choice.attainment import Spread
-from bayespk_xl.dosing.choice.candidates import amounts, duration_of
+from bayespk_xl.dosing.choice.candidates import amounts, duration_of, no_dose_fits
 from bayespk_xl.dosing.choice.safety import Hold, Rule
 from bayespk_xl.dosing.choice.transition import Action, doses_so_far
 from bayespk_xl.dosing.dose_history import BAG_CHANGE_HOURS, dose_history
@@ -126,6 +126,15 @@ class OnDialysis:
     def dose(self, time: float, amount: float) -> DoseEvent:
         return DoseEvent(time, amount, duration_of(self.policy, amount))
 
+    @cached_property
+    def max_dose(self) -> float:
+        """No one dose exceeds the daily cap. A cap below the least dose is a slip, and is never the dose."""
+        policy = self.policy
+        most = min(policy.max_dose, policy.max_daily)
+        if most < max(policy.min_dose, policy.limits.dose_step):
+            raise no_dose_fits()
+        return most
+
     def rounded(self, amount: float, cap: float) -> float:
         """The nearest measurable amount within a cap."""
         allowed = amounts(self.policy, 0, min(2 * amount + self.policy.limits.dose_step, cap)) or [cap]
@@ -134,9 +143,7 @@ class OnDialysis:
     @cached_property
     def usual(self) -> float:
         """The usual dose, in mg."""
-        return self.rounded(
-            self.figures.dose or self.policy.mg(self.figures.dose_per_kg), self.policy.max_dose
-        )
+        return self.rounded(self.figures.dose or self.policy.mg(self.figures.dose_per_kg), self.max_dose)
 
     @cached_property
     def load(self) -> Order | None:
@@ -145,7 +152,7 @@ class OnDialysis:
         whole = figures.load or self.policy.mg(figures.load_per_kg)
         if not whole:
             return None
-        whole = self.rounded(whole, limits.max_load if limits.max_load < math.inf else self.policy.max_dose)
+        whole = self.rounded(whole, limits.max_load if limits.max_load < math.inf else self.max_dose)
         if not self.past:
             return Order(self.dose(self.now, whole), is_load=True)
         first, given = self.past[0], sum(dose.amount for dose in self.past)

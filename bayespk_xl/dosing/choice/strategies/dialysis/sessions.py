@@ -153,10 +153,10 @@ class AfterSessions(OnDialysis):
         """Until there is a level, the protocol's dose, with more before a long gap."""
         figures, policy = self.figures, self.policy
         if figures.max_dose_per_kg and self.latest:
-            return min(policy.mg(figures.max_dose_per_kg), policy.max_dose)
+            return min(policy.mg(figures.max_dose_per_kg), self.max_dose)
         is_long = self._next_start(time)[0] - time > _USUAL_GAP
         usual = figures.dose or policy.mg(figures.dose_per_kg)
-        return self.rounded(usual * self.scheme.long_gap_factor**is_long, policy.max_dose)
+        return self.rounded(usual * self.scheme.long_gap_factor**is_long, self.max_dose)
 
     def _best(self, time: float, so_far: Sequence[DoseEvent]) -> float:
         figures, most, at = self.figures, self._most(time), [self._next_start(time)[0]]
