@@ -18,6 +18,7 @@ from bayespk_xl.dosing.dose_history import GAP_INTERVALS, dose_history
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
+from bayespk_xl.models.protocol import PEAK_HOURS
 
 
 class FirstOrder(NamedTuple):
@@ -31,6 +32,11 @@ class FirstOrder(NamedTuple):
     auc24: float | None = None
     """These need the regimen that the levels were drawn on."""
     is_first_dose: bool = False
+
+    @property
+    def shows_the_peak(self) -> bool:
+        """Whether the first level is near enough to the dose for the line to be drawn back to it."""
+        return self.levels[0].time - self.dose.time - self.dose.duration <= PEAK_HOURS
 
     def level(self, hours: float) -> float:
         """So long after the dose began."""

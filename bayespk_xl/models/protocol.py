@@ -27,6 +27,8 @@ MEASURES = (
     "fT>MIC",
     "course AUC",
 )
+PEAK_HOURS = 4
+"""A level within so long of a dose tells of its peak."""
 
 
 @dataclass(frozen=True)
@@ -277,7 +279,10 @@ class Dosing:
     long_infusion_hours: float = math.inf
     """After an infusion of this length or more, those count too."""
     rescue_until: float = 0.0
-    """The level below which rescue usually ends."""
+    rescue_until_after_delay: float = 0.0
+    """The levels below which rescue ends."""
+    antidote_hours: float = math.inf
+    """An antidote is given within this long of the infusion's start."""
     rescue_from_hours: float = 0.0
     """Rescue must have begun this long after the infusion did."""
     rescue: str = ""
@@ -309,6 +314,15 @@ class Dosing:
     if_low: str = ""
     if_toxic: str = ""
     """What to look into when a trough is out of range, and what is added above `toxic_level`."""
+    if_injured: str = ""
+    """What to do in kidney injury, for a drug that can cause it and that the kidneys do not clear."""
+    if_childbearing: str = ""
+    """Said of a patient who could be pregnant."""
+    rise_only_if: str = ""
+    """Where a low level alone is no reason for more drug, the clause that is."""
+    label_daily: float = math.inf
+    label_daily_per_kg: float = math.inf
+    """The label's largest maintenance dose in a day, where the limits allow more."""
     covariate_words: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """How a note says a model's own covariate: a flag's no and yes, or a number's one template."""
     products: tuple[Product, ...] = ()

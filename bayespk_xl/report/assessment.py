@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak
 from bayespk_xl.dosing.choice.filters import has_surplus
@@ -26,9 +27,7 @@ from bayespk_xl.report.templates import Words
 def assessment(advised: Recommendation) -> str:
     case, latest = advised.case, advised.choice.safety.latest
     if latest:
-        recent = [each for each in case.fitted_levels[-2:] if latest.level.time - each.time < DAY]
-        readings = (Words(case).reading(each) + when_drawn(case, each) for each in recent)
-        level = f"Level{'s' * bool(recent[1:])} {' and '.join(readings)}."
+        level = _recent_levels(case)
     elif len(given := dose_history(case).given) == 1 and not given[0].every:
         level = Words(case)("One dose so far: {dose:dose} at {dose.time:time}. No level yet.", dose=given[0])
     else:
@@ -41,7 +40,40 @@ def assessment(advised: Recommendation) -> str:
     if case.dialysis.kind != "no":
         dialysis = f"{'After' if case.dialysis.has_stopped else 'On'} {status_text(case)}."
     read = reasons_text((each for each in advised.remarks if each.code == Code.NOMOGRAM), case)
-    return " ".join(filter(None, (dialysis, level, read, _exposure(advised), _kidneys(advised))))
+    return " ".join(
+        filter(None, (dialysis, level, read, _exposure(advised), _cause(advised), _kidneys(advised)))
+    )
+
+
+def _recent_levels(case: Case) -> str:
+    """The last two of a day, or a series after one dose as a whole."""
+    words, last = Words(case), case.fitted_levels[-1]
+    recent = [each for each in case.fitted_levels if last.time - each.time < DAY]
+    dosed = max((dose.time for dose in case.given if dose.time < last.time), default=math.inf)
+    if (series := [each for each in recent if each.time > dosed])[2:]:
+        return words(
+            "{count} levels after the dose of {dosed:time}, the last {last:reading}.",
+            count=len(series),
+            dosed=dosed,
+            last=last,
+        )
+    readings = (words.reading(each) + when_drawn(case, each) for each in recent[-2:])
+    return f"Level{'s' * bool(recent[1:])} {' and '.join(readings)}."
+
+
+def _cause(advised: Recommendation) -> str:
+    """An interacting drug that would explain a trough out of range."""
+    latest, (floor, ceiling) = advised.choice.safety.latest, advised.choice.policy.trough_range
+    if not (latest and latest.is_trough_or_later):
+        return ""
+    drugs = [
+        each.values["interaction"].drug
+        for each in advised.remarks
+        if each.code == Code.INTERACTION and each.values["is_on"]
+        if each.values["time"] is None or each.values["time"] < latest.level.time
+        if (latest.is_above(ceiling) if each.values["interaction"].exposure > 1 else latest.is_below(floor))
+    ]
+    return f"The likely cause is {listed(drugs)}." if drugs else ""
 
 
 def _kidneys(advised: Recommendation) -> str:
@@ -57,24 +89,6 @@ def _kidneys(advised: Recommendation) -> str:
     return ""
 
 
-def chance_meaning(advised: Recommendation) -> str:
-    """What the chance on target means, and what would sharpen it."""
-    if advised.withheld:
-        return ""
-    option, count = advised.option, len(advised.case.fitted_levels)
-    meaning = (
-        f"Of 10 patients with this record, about {max(round(10 * option.within), 1)} would be on target."
-    )
-    if option.within < advised.choice.policy.practice.no_chance:
-        meaning = "Hardly any patient with this record would be on target."
-    if option.within >= advised.choice.policy.practice.sure_chance:
-        return ""
-    if max(option.below, option.above) > 0.5:
-        return f"{meaning} The next level will show whether a change is needed."
-    cure = ("A first level", "A second level", "Another level")[min(count, 2)]
-    return f"{meaning} {cure} will narrow that."
-
-
 def _exposure(advised: Recommendation) -> str:
     choice = advised.choice
     if advised.withheld and advised.withheld.code == Code.MONITORING_ONLY:
@@ -87,6 +101,8 @@ def _exposure(advised: Recommendation) -> str:
         return "The first regimen rests on the patient's size, age and kidneys, and not on a level."
     if choice.reading:
         return ""
+    if any(each.code == Code.NO_TROUGH for each in advised.leading):
+        return "That is not a trough, and cannot be read against the target."
     if not advised.withheld and (hold := advised.transition.hold):
         if has_high_trough(choice.policy):
             return "The trough is too high for a further dose."
@@ -107,7 +123,8 @@ def _by_the_levels(advised: Recommendation, present: Option) -> str:
     targets, (floor, ceiling) = choice.policy.targets_of(present.regimen), choice.policy.trough_range
     if any(each.code == Code.CONFIRMED for each in advised.remarks):
         by_hand = choice.policy.aims_at_peak and first_order(advised.case) is not None
-        return f"{lead} the measured levels are on target{', by first-order decay' * by_hand}."
+        what = "levels are" if by_hand or advised.case.fitted_levels[1:] else "level is"
+        return f"{lead} the measured {what} on target{', by first-order decay' * by_hand}."
     if low_peak(choice.policy):
         return f"{lead} the levels put the peak under its target."
     history = dose_history(advised.case)
@@ -124,9 +141,13 @@ def _by_the_levels(advised: Recommendation, present: Option) -> str:
     is_moved = is_out and present.within > 0.5 and advised.regimen not in (None, present.regimen)
     is_overruled = is_moved or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(bound_by)
     if latest := latest if is_overruled else choice.strategy.deciding_level():
-        verdict = "low" if latest.is_below(floor) else "high" if latest.is_above(ceiling) else "in range"
-        name = "level" if choice.policy.saturable or choice.policy.on_infusion else "trough"
-        return f"{lead} that {name} is {verdict}, and it counts for more than the model's forecast."
+        words, verdict = Words(advised.case), "in range"
+        if latest.is_below(floor):
+            verdict = f"low: under {words.level(floor)}"
+        elif latest.is_above(ceiling):
+            verdict = f"high: over {words.level(ceiling)}"
+        name = "trough" if latest.is_at_the_end and not choice.policy.on_infusion else "level"
+        return f"{lead} that {name} is {verdict}."
     return ""
 
 
@@ -135,14 +156,14 @@ def _by_the_forecast(advised: Recommendation, present: Option) -> str:
     basis = "On" if advised.case.fitted_levels else "By the population alone, on"
     lead = f"{basis} {regimen_text(present.regimen)}"
     targets = choice.policy.targets_of(present.regimen)
-    shown = targets if present.above > 0.5 else targets[:1]
+    shown = [each for each in targets if each.high < math.inf] if present.above > 0.5 else targets[:1]
     expected = (
         f"{measure_text(each)} "
         + spread_text(choice.assessor.spread(each.measure, present.regimen, each.hours), each.measure, model)
         for each in shown
     )
     is_cut = advised.regimen is not None and daily(advised.regimen) < daily(present.regimen)
-    surplus = " The trough is far above the MIC, so less drug will do." * (
+    surplus = " The trough is many times the MIC: less drug will do, with less risk of toxicity." * (
         is_cut and present.within > 0.5 and has_surplus(choice.assessor, present.regimen)
     )
     surplus = surplus or _why_changed(advised, present)
@@ -188,7 +209,9 @@ def _clearance(advised: Recommendation) -> str:
         return Words(case)("That is under {limit:level}.", limit=limit)
     if latest.is_below(limit):
         return "That is lower than the time or the other levels suggest: repeat it before rescue ends."
-    return "No level has passed a limit for delay so far, but one still may."
+    if advised.withheld.values["was_delayed"]:
+        return Words(case)("After a delay in clearance, it must fall under {limit:level}.", limit=limit)
+    return "No level so far shows a delay."
 
 
 def _course(advised: Recommendation) -> str:

@@ -27,6 +27,7 @@ from bayespk_xl.models.model import Model
 from bayespk_xl.report.chart import chart_of
 from bayespk_xl.report.findings import finding_text
 from bayespk_xl.report.formats import (
+    capitalised,
     figure,
     listed,
     measure_text,
@@ -171,7 +172,7 @@ def _advice(advised: Recommendation, context: Context) -> View:
     has_plan, morning = advised.has_plan, context.morning
     is_proposed = has_plan and not advised.chosen
     lines = [
-        PlanLine(_capitalised(line.label), line.text, line.item in _CAUTIONS)
+        PlanLine(capitalised(line.label), line.text, line.item in _CAUTIONS)
         for line in plan_lines(advised)
         if line.kind != Kind.ORDER
     ]
@@ -196,10 +197,6 @@ def _advice(advised: Recommendation, context: Context) -> View:
         ),
         note=tuple(note(advised, context.policy_title, morning)),
     )
-
-
-def _capitalised(label: str) -> str:
-    return label if label[1:2].isupper() else label[:1].upper() + label[1:]
 
 
 def _with_regimens(view: View, chosen: Choice, advised: Recommendation | None) -> View:

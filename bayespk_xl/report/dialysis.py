@@ -33,7 +33,7 @@ def dialysis_summary(advised: Recommendation, plan: DialysisPlan) -> str:
         f"CAUTION: this regimen {'; it '.join(broken)}." * bool(broken),
         said(Code.OVERDUE),
         _order(advised, plan),
-        said(Code.HIGH_LEVEL, Code.TYPED_LAPSED),
+        said(Code.HIGH_LEVEL, Code.TOXICITY, Code.TYPED_LAPSED),
     )
     return " ".join(filter(None, parts))
 

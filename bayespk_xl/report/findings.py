@@ -233,8 +233,9 @@ TEMPLATES: dict[Code, str | tuple[str, ...]] = {
         "and {rise.when:time}, which meets the definition of acute kidney injury.",
         "The baseline was {baseline:creatinine}.",
         "The latest is {latest:creatinine}.",
-        "Clearance may still be falling. Review the dose daily, with a level and creatinine. Review the "
-        "need for this drug, and for any other nephrotoxin.",
+        "{is_cleared:if}Clearance may still be falling. Review the dose daily, with a level and creatinine. "
+        "Review the need for this drug, and for any nephrotoxin.",
+        "{advice}",
     ),
     Code.RENAL_REPLACEMENT: (
         "{model} does not follow this patient's renal replacement, so its forecasts are rough, and no dose "

@@ -83,6 +83,14 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
+def capitalised(text: str) -> str:
+    """
+    >>> capitalised("level at 1 h"), capitalised("fT>MIC")
+    ('Level at 1 h', 'fT>MIC')
+    """
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+
+
 def creatinine_text(value: float) -> str:
     return f"{value:.2f} mg/dL ({value * CREATININE_UMOL_PER_MG_DL:.0f} µmol/L)"
 
@@ -130,11 +138,12 @@ def target_text(target: Target, model: Model) -> str:
     scale, unit = scale_and_unit(target.measure, model)
     low, high = (figure(end * scale, 5) for end in (target.low, target.high))
     if target.high == math.inf:
-        return f"{measure_text(target)} at least {low}{unit}"
+        is_all = target.measure == "fT>MIC" and target.low == 1
+        return f"{measure_text(target)} {'at least ' * (not is_all)}{low}{unit}"
     return f"{measure_text(target)} {f'{low} to' if target.low else 'at most'} {high}{unit}"
 
 
-_UNBOUNDED = 10
+_UNBOUNDED = 4
 """Near saturation, an upper end of so many times the median is no figure to quote."""
 
 
@@ -144,6 +153,11 @@ def spread_text(spread: Sequence[float], measure: str, model: Model) -> str:
     median, low, high = (value * scale for value in spread)
     if median == math.inf:
         return NO_STEADY_STATE
+    if measure == "fT>MIC":
+        ends = f" (90% interval {low:.0f} to {high:.0f})" * (round(low) < round(high))
+        return f"{median:.0f}{unit}{ends}"
     is_bounded = high < (_UNBOUNDED * median if "vmax" in model.equations else math.inf)
-    ends = f"to {figure(high, 2)}" if is_bounded else "upwards: it may never level off"
+    ends = (
+        f"to {figure(high, 2)}" if is_bounded else "upwards" + ": it may never level off" * (high == math.inf)
+    )
     return f"{figure(median, 2 if median < 10 else 3)}{unit} (90% interval {figure(low, 2)} {ends})"

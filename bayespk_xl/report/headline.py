@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.kidney_function import kidney_injury
-from bayespk_xl.dosing.regimens import DAY, is_continuous
+from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
 from bayespk_xl.errors import PKError
 from bayespk_xl.report.dialysis import dialysis_summary
 from bayespk_xl.report.reasons import error_text, reason_text, reasons_text
@@ -45,9 +46,9 @@ def without_a_plan(advised: Recommendation, error: PKError) -> tuple[str, str]:
     return NO_ADVICE, f"{reasons_text(advised.choice.alerts, advised.case)} {error_text(error)}".lstrip()
 
 
-def summary(advised: Recommendation, booked: float | None = None) -> str:
-    """Where the time booked for the next level is given beside it, it sets no other."""
-    case, reasons = advised.case, advised.leading
+def summary(advised: Recommendation, booked: float | None = None, apart: Container[Code] = ()) -> str:
+    """A note gives the time booked for the next level beside it, and some reasons on lines apart."""
+    case, reasons = advised.case, [each for each in advised.leading if each.code not in apart]
     if booked is not None and not advised.withheld:
         reasons = [
             r._replace(values={**r.values, "by": booked}) if r.code == Code.HOLD else r for r in reasons
@@ -80,6 +81,7 @@ def _order(advised: Recommendation, has_follow_up: bool) -> str:
     return Words(advised.case, weight)(
         _waiting(advised) if waits else _giving(advised) + _review(advised) * (not has_follow_up),
         regimen=advised.option.regimen,
+        present=policy.present,
         dose=doses[0] if doses else None,
         start=transition.start,
         second=doses[1].time if doses[1:] else None,
@@ -130,13 +132,12 @@ def _waiting(advised: Recommendation) -> str:
         else "change to"
     )
     then = "give one dose of {dose:dose}" if _is_one_dose(advised) else f"{verb} {{regimen:regimen}}"
-    is_injured = _is_one_dose(advised) and kidney_injury(advised.case)
     if transition.hold and not transition.coming:
         return "Measure daily until it is under {low:limit}, which may take over {days:g} days."
-    if transition.hold and is_injured:
+    if advised.is_left_to_the_day:
         return (
             "Measure daily. Once it is under {low:limit}, decide on a single dose from that day's level and "
-            "creatinine. Today's forecast is {dose:dose}, not before {start:time}."
+            "creatinine."
         )
     if transition.hold:
         once = "Once" if transition.start <= advised.case.now + DAY else "Measure daily, and once"
@@ -224,4 +225,15 @@ def _giving(advised: Recommendation) -> str:
     verb = "Change to" if advised.choice.policy.present else "Follow with"
     if action == Action.START:
         verb = "Restart with" if transition.past else "Start"
-    return f"{stop}{verb} {{regimen:regimen}}, beginning {{start:when}}{after}.{_leave_out(advised)}"
+    order = f"{verb} {{regimen:regimen}}, beginning {{start:when}}{after}.{_leave_out(advised)}"
+    if condition := _condition(advised):
+        return f"If {condition}, {order[0].lower()}{order[1:]} Otherwise continue {{present:regimen}}."
+    return stop + order
+
+
+def _condition(advised: Recommendation) -> str:
+    """What a rise depends on, for a drug that is dosed by its effect."""
+    policy = advised.choice.policy
+    if advised.chosen or advised.action != Action.CHANGE or not policy.present:
+        return ""
+    return policy.dosing.rise_only_if * (daily(advised.option.regimen) > daily(policy.present))

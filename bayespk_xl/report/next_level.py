@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Container
 
-from bayespk_xl.dosing.choice.confirmed import has_peak
+from bayespk_xl.dosing.choice.confirmed import has_peak, low_peak
 from bayespk_xl.dosing.choice.follow_up import needed_by
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.recommendation import Recommendation
@@ -33,6 +33,7 @@ _PURPOSES = {
     Purpose.ONLY_CHECK: "It is the first check on the dose.",
     Purpose.LITTLE_GAIN: "A routine check: another level would add little to the choice.",
     Purpose.AFTER_CHANGE: "It checks the change.",
+    Purpose.BEFORE_CHANGE: "It shows that the last dose has cleared.",
     Purpose.GAIN: "It should raise the chance of a regimen on target from {now:percent} to {after:percent}.",
     Purpose.GUIDES: "It is the first that can guide a change of dose.",
     Purpose.SETTLED: "By then it shows what the new dose does. Draw it sooner if toxicity is suspected.",
@@ -50,6 +51,11 @@ _FOR_THE_PHARMACIST = (Purpose.GAIN, Purpose.DEADLINE, Purpose.LITTLE_GAIN, Purp
 
 def sample_text(advised: Recommendation, sampling: Sampling) -> str:
     kind = Words(advised.case)(_SAMPLES[sampling.sample], hours=sampling.hours) if sampling.sample else ""
+    if sampling.sample == Sample.TROUGH and not advised.withheld:
+        doses = advised.transition.coming + advised.transition.undecided
+        ahead = next((dose.time - sampling.time for dose in doses if dose.time >= sampling.time), 0)
+        is_early = 1 <= ahead <= advised.choice.policy.practice.turnaround_hours + 1
+        kind = f"trough, {ahead:.0f} h before a dose" if is_early else kind
     return ", ".join(filter(None, ("the morning round" * sampling.on_round, kind)))
 
 
@@ -88,15 +94,18 @@ def next_level_text(advised: Recommendation, morning: float | None) -> str:
 
 
 def _peaks(advised: Recommendation, sampling: Sampling) -> str:
-    """The protocol's levels after the dose that follows a trough, for a dose that has had none."""
-    protocol = advised.choice.policy.protocol
-    if advised.withheld or sampling.sample != Sample.TROUGH or not (protocol and protocol.peak_hours):
+    """After the dose that follows a trough, if it has had none: the protocol's, or one after a low peak."""
+    policy = advised.choice.policy
+    if advised.withheld or sampling.sample != Sample.TROUGH:
         return ""
     dose = next((each for each in advised.doses if each.time >= sampling.time), None)
-    if not dose or has_peak(advised.case, dose.amount):
+    hours = policy.protocol.peak_hours if policy.protocol else ()
+    if dose and not hours and low_peak(policy):
+        hours = (policy.targets[0].hours or dose.duration + policy.practice.settling_hours / 2,)
+    if not (dose and hours) or has_peak(advised.case, dose.amount):
         return ""
     words = Words(advised.case)
-    times = listed([words("{t:time} ({h:g} h)", t=dose.time + h, h=h) for h in protocol.peak_hours])
+    times = listed([words("{t:time} ({h:g} h)", t=dose.time + h, h=h) for h in hours])
     return f"For the peak, draw again after that dose starts: {times}."
 
 

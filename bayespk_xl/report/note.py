@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,22 +16,22 @@ from bayespk_xl.dosing.choice.recommendation import Recommendation, require_as_o
 from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.regimens import DAY
-from bayespk_xl.report.assessment import assessment, chance_meaning
+from bayespk_xl.models.model import Model
+from bayespk_xl.report.assessment import assessment
+from bayespk_xl.report.expected import OF_THE_PROTOCOL, expected_lines
 from bayespk_xl.report.findings import finding_text
 from bayespk_xl.report.formats import listed
 from bayespk_xl.report.headline import summary
 from bayespk_xl.report.next_level import next_level_text
 from bayespk_xl.report.plan import Kind, Line, plan_lines
-from bayespk_xl.report.reasons import reason_text
+from bayespk_xl.report.reasons import reason_text, reasons_text
 from bayespk_xl.report.record import record_lines, values_used
 from bayespk_xl.report.rescue import spent_remarks
 from bayespk_xl.report.templates import Words
 
 _BLANK = "_" * 20
-_EXPECTED = ("predicted", "next 24 h", "hand calculation", "advice")
-_OUTRANKED = "That is the model alone: the protocol and measured levels count for more."
-_PROTOCOL = (Code.PROTOCOL, Code.FIRST_REGIMEN, Code.FIRST_INTERVAL, Code.MONITORING)
-_ELSEWHERE = (Code.STOP, Code.CONFIRMED, Code.NOMOGRAM, Code.ASK_INTERACTION, *_PROTOCOL)
+_ELSEWHERE = (Code.STOP, Code.CONFIRMED, Code.NOMOGRAM, Code.ASK_INTERACTION, *OF_THE_PROTOCOL)
+_TO_CHECK = (Code.HIGH_LEVEL, Code.TOXICITY, Code.LOW_LEVEL)
 _NOT_IN_A_HOLD = (Code.BOUND_BY, Code.BINDING_LIMIT, Code.POOR_CHANCE, Code.INFUSION_GAIN)
 
 
@@ -46,12 +47,15 @@ def note(advised: Recommendation, policy: str = "", morning: float | None = None
     details, lines = dict(case.patient.details), [] if _stop(advised) else plan_lines(advised)
     heading = "PROPOSED PLAN" if is_proposed else "PLAN"
     booked = advised.next_levels(morning)[0].time if lines and advised.next_level else None
+    apart = () if advised.on_dialysis else (*_TO_CHECK, *[Code.END_OF_RESCUE] * bool(lines))
+    checks = reasons_text((r for r in advised.leading if r.code in apart and r.code in _TO_CHECK), case)
     parts = (
         _heading(advised),
-        [f"ASSESSMENT: {assessment(advised)}", f"{heading}: {summary(advised, booked)}"],
+        [f"ASSESSMENT: {assessment(advised)}", f"{heading}: {summary(advised, booked, apart)}"],
+        [f"Also: {checks}"] * bool(checks),
         [*_dose_times(advised), *_follow_up(advised, morning), *_remarks(advised, lines)],
         [f"Comment: {details['comment']}"] if details.get("comment") else [],
-        _expected(advised, lines),
+        expected_lines(advised, lines),
         [*values_used(advised), *record_lines(case), *_basis(advised, lines, policy)],
         [
             f"{role}: {details.get(key) or _BLANK}    Signed: {_BLANK}    Date and time: {_BLANK}"
@@ -114,13 +118,15 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     remarks = [line for line in lines if line.kind == Kind.REMARK and line.item not in _ELSEWHERE]
     spent = spent_remarks(advised)
     remarks = [line for line in remarks if line.item not in spent]
-    if advised.action == Action.HOLD or _is_one_at_a_time(advised):
+    if advised.action == Action.HOLD or advised.is_one_at_a_time:
         remarks = [line for line in remarks if line.item not in _NOT_IN_A_HOLD]
+    if {Code.LIKELY_TOO_LOW, Code.BINDING_LIMIT} & {each.code for each in advised.reasons}:
+        remarks = [line for line in remarks if line.item != Code.POOR_CHANCE]
     if advised.has_plan and any(each.code == Found.KIDNEY_INJURY for each in warnings):
         remarks = [line for line in remarks if line.item != Code.KIDNEY_INJURY]
     elif any(line.item == Code.KIDNEY_INJURY for line in remarks):
         warnings = [each for each in warnings if each.code != Found.KIDNEY_INJURY]
-    yield from map(_labelled, remarks)
+    yield from (line.labelled for line in remarks)
     if any(line.item == Code.ASK_INTERACTION for line in lines):
         yield "Interacting drugs: none is on record. Check whether one has started or stopped."
     if _stop(advised):
@@ -128,56 +134,20 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
         yield f"Typed regimen: {reason_text(typed, advised.case)}"
     for each in warnings:
         label = "Kidneys" if each.code == Found.KIDNEY_INJURY else "Open check"
-        yield f"{label}: {finding_text(_without_parameters(each), advised.case)}"
+        yield f"{label}: {finding_text(_without_parameters(each, advised.case), advised.case)}"
 
 
-def _without_parameters(finding: Finding) -> Finding:
+def _without_parameters(finding: Finding, case: Case) -> Finding:
     """A prescriber has no use for a model's parameters, or for the name of its file."""
-    named = (
-        {"model": f"{_cited(finding.values['model'])}'s model"}
-        if finding.code == Found.OUTSIDE_STUDIED_RANGE
-        else {}
-    )
+    named = {}
+    if finding.code == Found.OUTSIDE_STUDIED_RANGE:
+        model = next(each for each in case.models if each.name == finding.values["model"])
+        named = {"model": f"{_cited(model)}'s model"}
     return replace(finding, values={**finding.values, "without": None, "including": None, **named})
 
 
 def _warnings(advised: Recommendation) -> list[Finding]:
     return [each for each in findings(advised.choice.posterior) if each.severity == Severity.WARNING]
-
-
-def _is_one_at_a_time(advised: Recommendation) -> bool:
-    return not advised.withheld and bool(advised.transition.undecided)
-
-
-def _is_outranked(advised: Recommendation) -> bool:
-    """Whether the model's chances would contradict what the plan rests on."""
-    option, is_by_rule = advised.option, advised.case.fitted_levels or advised.choice.policy.aims_at_peak
-    is_off = option.within < 0.5 or option.above > advised.choice.policy.practice.much_excess
-    return advised.outranks_chances and (is_off if is_by_rule else option.above > 0.5)
-
-
-def _expected(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
-    said = {line.item: line for line in lines}
-    if not advised.withheld and advised.choice.policy.targets[0].measure != "AUC24":
-        said.pop("next 24 h", None)
-    if _is_one_at_a_time(advised):
-        for item in ("predicted", "chance", Code.MONITORING):  # these are of a standing order
-            said.pop(item, None)
-    elif not advised.withheld and _is_outranked(advised):
-        said.pop("chance", None)
-        if line := said.get("predicted"):
-            said["predicted"] = line._replace(text=f"{line.text} {_OUTRANKED}")
-    if advised.action == Action.HOLD:
-        said.pop("next 24 h", None)
-    if protocol := [said[item].text for item in _PROTOCOL if item in said]:
-        yield f"Protocol: {' '.join(protocol)}"
-    if "target" in said:
-        yield _labelled(said["target"])
-    for item in _EXPECTED:
-        if item in said:
-            yield _labelled(said[item])
-        if item == "predicted" and "chance" in said:
-            yield f"{_labelled(said['chance'])} {chance_meaning(advised)}".rstrip()
 
 
 def _basis(advised: Recommendation, lines: list[Line], policy: str) -> Iterator[str]:
@@ -188,15 +158,13 @@ def _basis(advised: Recommendation, lines: list[Line], policy: str) -> Iterator[
         yield f"{basis[0].upper()}{basis[1:]}"
 
 
-def _cited(name: str) -> str:
-    """A library model's author and year."""
-    return " ".join(name.split()[0].split("-")[1:]).title()
+def _cited(model: Model) -> str:
+    """A library model's first author and year."""
+    if not model.facts:
+        return model.name
+    author = re.split(r" [A-Z]{1,4}\b", model.facts.citation)[0]
+    return f"{author} {model.facts.name.split()[0].rpartition('-')[2]}"
 
 
 def _sources(case: Case) -> str:
-    names = [_cited(m.facts.name) if m.facts else m.name for m in case.models]
-    return f"population model{'s' * bool(names[1:])}, {listed(names)}"
-
-
-def _labelled(line: Line) -> str:
-    return f"{line.label[0].upper()}{line.label[1:]}: {line.text}"
+    return f"population model{'s' * bool(case.models[1:])}, {listed(list(map(_cited, case.models)))}"

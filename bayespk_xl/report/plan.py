@@ -20,6 +20,7 @@ from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import WEEK, is_continuous
 from bayespk_xl.report.dialysis import dialysis_items
 from bayespk_xl.report.formats import (
+    capitalised,
     dose_text,
     listed,
     measure_text,
@@ -57,6 +58,10 @@ class Line(NamedTuple):
     def label(self) -> str:
         """What a sheet or a note calls it."""
         return _LABELS.get(self.item, self.item)
+
+    @property
+    def labelled(self) -> str:
+        return f"{capitalised(self.label)}: {self.text}"
 
 
 @lru_cache(maxsize=4)
@@ -124,6 +129,7 @@ def _order(advised: Recommendation) -> Iterator[Line]:
     yield Line(Kind.ORDER, "target", targets_text(advised.choice, advised.option))
     strengths = advised.choice.policy.limits.strengths
     is_tablets = regimen.oral and advised.case.dose_basis.salt_factor == 1  # else it is another product
+    is_tablets = is_tablets and not advised.is_left_to_the_day
     if made_up := strengths and is_tablets and tablets(regimen.dose, strengths):
         each = listed([f"{count} × {mg(strength)}" for strength, count in made_up.items()])
         yield Line(Kind.REMARK, "tablets", f"Each dose is {each}.")
@@ -155,7 +161,11 @@ def _hand_calculation(choice: Choice) -> Iterator[Line]:
         return
     words, values = Words(choice.case), found._asdict()
     text = "From {levels[0]:reading} and {levels[1]:reading}, by first-order decay: "
-    text += "half-life {half_life:2} h, peak {peak}"
+    text += "half-life {half_life:2} h"
+    if not found.shows_the_peak:
+        yield Line(Kind.FORECAST, "hand calculation", words(f"{text}.", **values))
+        return
+    text += ", peak {peak}"
     if choice.policy.aims_at_peak:
         hours, present = choice.policy.targets[0].hours, choice.policy.present
         values |= {"timed": hours and found.level(hours), "trough": present and found.level(present.interval)}
@@ -183,13 +193,23 @@ def _predicted(item: str, choice: Choice, option: Option) -> Line:
     if is_steady:
         extra = "AUC24" if is_continuous(regimen) else "trough"
         asked.setdefault(extra, (extra, None))
+    if hours := _hour_drawn(choice, regimen):
+        asked.setdefault(f"level at {hours:g} h", ("level", hours))
     spreads = {
         name: choice.assessor.spread(measure, regimen, hours) for name, (measure, hours) in asked.items()
     }
     text = "; ".join(f"{n} {spread_text(s, asked[n][0], choice.case.models[0])}" for n, s in spreads.items())
     text += ", at steady state" * is_steady + ", from the population alone" * (not choice.case.fitted_levels)
-    first = text[0] if targets[0].measure == "fT>MIC" else text[0].upper()
-    return Line(Kind.FORECAST, item, f"{first}{text[1:]}.", *next(iter(spreads.values())))
+    return Line(Kind.FORECAST, item, f"{capitalised(text)}.", *next(iter(spreads.values())))
+
+
+def _hour_drawn(choice: Choice, regimen: Regimen) -> float | None:
+    """Of a level that stands for a trough though it was drawn mid-interval, to compare like with like."""
+    latest = choice.safety.latest
+    if not (latest and latest.regimen and latest.is_trough and not latest.is_at_the_end):
+        return None
+    hours = round((latest.intervals_after_dose or 0) * latest.regimen.interval)
+    return hours if hours < regimen.interval == latest.regimen.interval else None
 
 
 def _whole_course(choice: Choice, withheld: Reason) -> Iterator[Line]:

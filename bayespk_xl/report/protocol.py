@@ -136,12 +136,11 @@ def _covers(one: FirstRegimen, other: FirstRegimen) -> bool:
 def _protocol_order(words: Words, orders: Sequence[ProtocolOrder], given: int) -> str:
     first, *others = orders
     words = Words(words.case, first.weight)
-    text = " ".join(
-        [_loads_and_regimen(words, first, given), *(_other_route(words, each) for each in others)]
-    )
     whose = "our own default" if first.start.source.startswith("Ours") else "the protocol's"
-    remarks = dict.fromkeys(each.start.remark for each in orders)
-    return " ".join(filter(None, (text, f"These doses are {whose}: a level will adjust them.", *remarks)))
+    said = [_loads_and_regimen(words, first, given), first.start.remark]
+    said += (text for each in others for text in (_other_route(words, each), each.start.remark))
+    said.append(f"These doses are {whose}: a level will adjust them.")
+    return " ".join(filter(None, dict.fromkeys(said)))
 
 
 def _loads_and_regimen(words: Words, order: ProtocolOrder, given: int) -> str:
@@ -163,8 +162,11 @@ def _loads_and_regimen(words: Words, order: ProtocolOrder, given: int) -> str:
 
 def _other_route(words: Words, order: ProtocolOrder) -> str:
     load = "{dose:dose} for the load, then " * bool(order.loads)
+    when = "can take tablets" if order.regimen.oral else "is very ill, or cannot take tablets"
     return words(
-        f"Or give {load}{{regimen:regimen}}.", dose=next(iter(order.loads), None), regimen=order.regimen
+        f"If the patient {when}, give instead {load}{{regimen:regimen}}, at the same times.",
+        dose=next(iter(order.loads), None),
+        regimen=order.regimen,
     )
 
 
@@ -178,18 +180,19 @@ def _dose_exposure(words: Words, areas: Sequence[tuple[int, DoseEvent, Spread]],
     return f"{' '.join(said)} The middle of the target is {figure(each)} a dose."
 
 
-def _rescue(words: Words, limit: float, is_cleared: bool, is_delayed: bool, by: float) -> str:
+def _rescue(words: Words, limit: float, is_cleared: bool, is_delayed: bool, by: float, **_: object) -> str:
     dosing = words.case.dosing
     if not (dosing.rescue and words.case.doses):
         return words("Follow the protocol for {drug}, which sets its doses and when levels are drawn.")
+    until = f"Go on with rescue until a level is under {words.level(limit)}."
     if is_delayed:
-        return dosing.rescue_if_delayed
+        return until
     if is_cleared:
         return dosing.rescue_when_cleared
     begin = "Continue rescue."
     if words.case.now < by:
         begin = words("Begin rescue when the protocol says: after the infusion, and by {by:time}.", by=by)
-    return f"{begin} {dosing.rescue} Go on until a level is under {words.level(limit)}."
+    return f"{begin} {dosing.rescue} {until}"
 
 
 def _days(words: Words, times: Sequence[float]) -> str:

@@ -12,6 +12,7 @@ from bayespk_xl.dosing.choice.reasons import Code, Reason, Withheld
 from bayespk_xl.dosing.choice.safety import Hold, Rule
 from bayespk_xl.dosing.kidney_function import KidneyInjury
 from bayespk_xl.dosing.records import Level
+from bayespk_xl.dosing.regimens import DAY
 from bayespk_xl.errors import PKError
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 from bayespk_xl.models.protocol import Target
@@ -118,8 +119,9 @@ def _delayed(
     hours: float | None,
     injury: KidneyInjury | None,
     is_alarmed: bool,
-    end: Reason | None,
+    antidote_by: float,
 ) -> str:
+    dosing = words.case.dosing
     signs = (
         [words("{level:result} at {hours} h", level=level, hours=hours)] if level and not is_alarmed else []
     )
@@ -127,19 +129,16 @@ def _delayed(
     verdict = (
         f"CLEARANCE {'IS' if level or is_alarmed else 'MAY BE'} DELAYED: {', with '.join(signs)}".rstrip(": ")
     )
-    until = reasons_text([end] if end else [], words.case)
-    antidote = words.case.dosing.rescue_if_alarmed * is_alarmed
-    return " ".join(
-        filter(
-            None,
-            (
-                f"{verdict}.",
-                "Continue rescue, and review its dose now. Tell the consultant.",
-                antidote,
-                until,
-            ),
+    said = [f"{verdict}. Continue rescue, and review its dose now. Tell the consultant."]
+    said.append(dosing.rescue_if_delayed)
+    if is_alarmed and dosing.rescue_if_alarmed:
+        limit = (
+            "If it is given, that must be by"
+            if words.case.now <= antidote_by
+            else "Its usual time limit passed at"
         )
-    )
+        said += dosing.rescue_if_alarmed, f"{limit} {words.time(antidote_by)} ({dosing.antidote_hours:g} h)."
+    return " ".join(filter(None, said))
 
 
 def _alarm_chance(
@@ -159,11 +158,15 @@ def _alarm_chance(
     return f"{lead} {words(text, limit=alarm.high, chance=chance, spread=spread, drawn=drawn)}".lstrip()
 
 
-def _end_of_rescue(words: Words, limit: float, time: float | None) -> str:
-    when = "within two weeks" if time is None else words("before about {time:time}", time=time)
-    return (
-        f"The level is not expected under {words.level(limit)} {when}, and may take far longer. Only a "
-        "measured level ends rescue."
+def _end_of_rescue(words: Words, limit: float, time: float | None, earliest: float | None) -> str:
+    when = "not expected under {limit:level} " + ("before about {time:time}" if time else "within two weeks")
+    if earliest is not None:
+        when = "expected under {limit:level} between {earliest:time} and {time:time}"
+    return words(
+        f"The level is {when}, and may take far longer. Only a measured level ends rescue.",
+        limit=limit,
+        time=time,
+        earliest=earliest,
     )
 
 
@@ -316,12 +319,18 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.MAY_ACCUMULATE: (
         "The model expects a higher level than was measured, so the drug may yet accumulate."
     ),
-    Code.ONE_STEP: "That is one usual step, and a further cut may be needed.",
+    Code.ONE_STEP: "A further cut may be needed.",
     Code.EXCESS_IF_KEPT_UP: "With regular doses, exposure will probably be too high.",
     Code.LIKELY_TOO_LOW: lambda _, is_kept_up: (
         f"On {'this' if is_kept_up else 'such a'} regimen exposure will probably be too low."
     ),
-    Code.HIGH_LEVEL: "The level of {level:result} is above {ceiling:g}: look for toxicity.",
+    Code.HIGH_LEVEL: lambda words, **values: (
+        words("The level of {level:result} is above {ceiling:g}", **values)
+        + ("." if words.case.dosing.if_high else ": look for toxicity.")
+    ),
+    Code.NO_TROUGH: "No dose is changed on a level drawn so soon after a tablet: it needs a trough.",
+    Code.OFF_LABEL: "The dose is above the label's {most:mg} a day: agree it with the prescriber.",
+    Code.PREGNANCY: "{text}",
     Code.TYPED_LAPSED: "The typed regimen is older than the latest result.",
     Code.BREAKS_LIMITS: lambda words, limits: (
         f"Outside the limits: {'; '.join(_outside(words, limit) for limit in limits)}."
@@ -337,9 +346,13 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.POOR_CHANCE: _poor_chance,
     Code.INTENSIVE_CARE: "{caution} Review the dose on the first level.",
     Code.BINDING_LIMIT: _binding_limit,
-    Code.INFUSION_GAIN: (
-        "{regimen:regimen} would do better: {chance:percent} on its target. It would need its own order, "
-        "with any load and bag changes."
+    Code.INFUSION_GAIN: lambda words, regimen, chance, bag_hours: words(
+        "If the next trough is still low, consider {regimen:regimen}, after a load"
+        + ", with a fresh bag every {hours:g} h" * (bag_hours <= DAY)
+        + ": {chance:percent} on its target.",
+        regimen=regimen,
+        chance=chance,
+        hours=bag_hours,
     ),
     Code.TYPED_REGIMEN: _typed,
     Code.HIGH_MIC: lambda _, mic, is_in_target: (

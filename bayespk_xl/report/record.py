@@ -13,11 +13,11 @@ from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.dose_history import BAG_CHANGE_HOURS, dose_history
 from bayespk_xl.dosing.kidney_function import had_renal_replacement, results_of
 from bayespk_xl.dosing.records import Level
-from bayespk_xl.dosing.regimens import DAY, WEEK
+from bayespk_xl.dosing.regimens import DAY, WEEK, is_continuous
 from bayespk_xl.kinetics.inputs import DoseEvent
-from bayespk_xl.models.covariates import COVARIATES, FROM_TREATMENTS, OF_DIALYSIS, Covariate, with_derived
+from bayespk_xl.models.covariates import COVARIATES, FROM_TREATMENTS, OF_DIALYSIS, Covariate
 from bayespk_xl.models.facts import spoken
-from bayespk_xl.models.formulas import adjusted_weight, cockcroft_gault
+from bayespk_xl.models.formulas import adjusted_weight, bmi, cockcroft_gault
 from bayespk_xl.report.dialysis import treatments_text
 from bayespk_xl.report.formats import creatinine_text, dose_text, figure, hours_text, interval_text, listed
 from bayespk_xl.report.templates import Words
@@ -52,7 +52,7 @@ def values_used(advised: Recommendation) -> Iterator[str]:
     used -= {each.flag for each in policy.dosing.interactions if not known.get(each.flag)}
     given = dict(advised.case.patient.covariates).keys()
     assumed = {name for model in advised.case.models for name in used & model.defaults.keys() - given}
-    assumed -= {*FROM_TREATMENTS, *OF_DIALYSIS}
+    assumed -= {*FROM_TREATMENTS, *OF_DIALYSIS, "renal_replacement"}
     binding = {each.usual.name for each in policy.dosing.sensitivities if each.spoils_total}
     used = (used | (binding & known.keys() & {"serum_albumin"})) - assumed
     if "age" in used and known["age"] >= 2:
@@ -62,7 +62,7 @@ def values_used(advised: Recommendation) -> Iterator[str]:
     if "weight" in known:
         parts.append(f"weight {known['weight']:.4g} kg")
         if not advised.withheld and policy.limits.dosing_weight == "adjusted":
-            parts.append(f"adjusted weight {policy.weight:.4g} kg for limits in mg/kg")
+            parts.append(f"adjusted weight {figure(policy.weight)} kg for limits in mg/kg")
     used -= {*FROM_TREATMENTS, *(set(OF_DIALYSIS) - advised.case.dialysis.bearing), "renal_replacement"}
     if "creatinine" in known and not advised.case.dialysis.hides_creatinine(advised.case.now):
         parts.append(f"creatinine {creatinine_text(known['creatinine'])}")
@@ -73,13 +73,14 @@ def values_used(advised: Recommendation) -> Iterator[str]:
         parts.append(f"MIC {known['mic']:g} mg/L")
     if parts:
         yield f"Values used: {', '.join(parts)}"
-    taken = [_covariate(advised.case, name, known[name]) for name in sorted(assumed)]
+    is_on_the_prior = advised.has_plan and not advised.case.fitted_levels
+    taken = [_covariate(advised.case, name, known[name]) for name in sorted(assumed) if is_on_the_prior]
     if "serum_albumin" in binding - known.keys() and any(
         each.unbound is None for each in advised.case.levels
     ):
         taken.append("a normal albumin (if it is low, a total level understates the drug)")
     if taken:
-        yield f"Not entered, so the model starts from: {'; '.join(taken)}"
+        yield f"Not entered, so taken as: {'; '.join(taken)}"
 
 
 def _kidney_function(advised: Recommendation) -> Iterator[str]:
@@ -94,13 +95,13 @@ def _kidney_function(advised: Recommendation) -> Iterator[str]:
     if had_renal_replacement(advised.case):
         return
     if own is not None:
-        adjusted = own
-        if "height" in known:
-            adjusted *= adjusted_weight(known["male"], known["weight"], known["height"]) / known["weight"]
-        other = f"; {adjusted:.0f} on adjusted weight" * (with_derived(known).get("bmi", 0) >= _OBESE)
+        other, weight = "", known["weight"]
+        if "height" in known and bmi(weight, known["height"]) >= _OBESE:
+            adjusted = own * adjusted_weight(known["male"], weight, known["height"]) / weight
+            other = f"; {adjusted:.0f} on adjusted weight"
         yield f"creatinine clearance {own:.0f} mL/min (Cockcroft-Gault, actual weight{other})"
     if (used := typical.get("crcl")) is not None and not (own and math.isclose(used, own, rel_tol=0.02)):
-        yield f"{'by the formula of the model' if own else 'creatinine clearance'} {float(used):.0f} mL/min"
+        yield f"{'which the model takes as' if own else 'creatinine clearance'} {float(used):.0f} mL/min"
 
 
 def _covariate(case: Case, name: str, value: float) -> str:
@@ -112,6 +113,8 @@ def _covariate(case: Case, name: str, value: float) -> str:
         return (
             f"postnatal age {value * DAY:.0f} h" if value < 2 else f"postnatal age {math.floor(value)} days"
         )
+    if name == "age" and value >= 2:
+        value = math.floor(value)
     if flag:
         return f"{'no ' * (not value)}{spoken(name)}"
     return f"{spoken(name)} {figure(value)} {unit.removeprefix('fraction')}".rstrip()
@@ -128,10 +131,17 @@ def _creatinines(case: Case) -> Iterator[str]:
 
 def _doses(case: Case) -> str:
     """Runs of equal doses, by their first and last times."""
-    runs, text = [], Words(case).time
-    for run, group in groupby(dose_history(case).given, key=dose_text):
+    runs, text, history = [], Words(case).time, dose_history(case)
+    is_infused = history.present is not None and is_continuous(history.present)
+    for run, group in groupby(history.given, key=dose_text):
         doses = list(group)
-        if doses[0].every:
+        gaps = [later.time - earlier.time - earlier.duration for earlier, later in pairwise(doses)]
+        is_bagged = is_infused and doses[0].duration >= DAY / 4 and max(gaps, default=0) <= BAG_CHANGE_HOURS
+        if is_bagged and not doses[0].every:
+            rate = figure(doses[0].amount / doses[0].duration)
+            run = f"{rate} mg/h by continuous infusion from {text(doses[0].time)}"
+            run += f", the last bag hung at {text(doses[-1].time)}" * bool(doses[1:])
+        elif doses[0].every:
             run += f" every {interval_text(doses[0].every)} at steady state, last at {text(doses[-1].time)}"
         elif doses[1:]:
             run += (

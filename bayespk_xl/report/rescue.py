@@ -8,15 +8,14 @@ from bayespk_xl.report.formats import measure_text
 
 
 def spent_remarks(advised: Recommendation) -> set[str]:
-    """Alarm times other than the next to be sampled, unless one is a risk, and what the alerts have said."""
+    """Alarm times other than the next to be sampled, unless one is a risk."""
     alarms = [each.values for each in advised.remarks if each.code == Code.ALARM_CHANCE]
     practice = advised.choice.policy.practice
     if not alarms:
         return set()
     booked = [each.hours for each in advised.next_levels()]
-    spent = {
+    return {
         measure_text(each["alarm"])
         for each in alarms
         if each["alarm"].hours not in booked[: None if (each["chance"] or 0) > practice.no_chance else 1]
     }
-    return spent | {Code.END_OF_RESCUE.value for each in advised.choice.alerts if each.values.get("end")}

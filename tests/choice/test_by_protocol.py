@@ -84,7 +84,10 @@ def test_glucarpidase_is_raised_above_an_alarm_level_only():
 
 
 def test_rescue_ends_on_a_measured_level_even_after_a_delay():
-    note = PK_NOTE(*rescue((24, 12), (48, 1.2), (72, 0.4), (96, 0.19), (120, 0.09)))
+    levels = (24, 12), (48, 1.2), (72, 0.4), (96, 0.19), (120, 0.09)
+    note = PK_NOTE(*rescue(*levels))
+    assert "until a level is under 0.05" in note and "Next level" in note and "DELAYED" not in note
+    note = PK_NOTE(*rescue(*levels, (144, 0.04)))
     assert "can stop" in note and "Next level" not in note and "DELAYED" not in note
 
 

@@ -111,7 +111,7 @@ def test_a_high_level_on_an_infusion_cuts_the_rate_in_proportion(rate, level):
 
 @pytest.mark.parametrize(
     ("level", "verdict"),
-    [(3.1, "Clearance is delayed"), (0.3, "one still may"), (0.08, "That is under 0.1")],
+    [(3.1, "Clearance is delayed"), (0.3, "No level so far shows a delay"), (0.08, "That is under 0.1")],
 )
 def test_methotrexate_has_a_verdict_that_is_never_normal(level, verdict):
     note = PK_NOTE(*dated("methotrexate", 60, [(10, 7000, 4)], [(58, level)], "µmol/L"))

@@ -23,10 +23,7 @@ def test_the_note_lists_held_doses():
 
 def test_the_note_gives_every_covariate_that_the_model_used():
     note = PK_NOTE(*case("gentamicin-fuchs-2014", NEONATE | {"as of": 24}, [(0, 7, 0.5)]))
-    assert (
-        "gestational age 32 weeks, postnatal age 4 days\nNot entered, so the model starts from: no dopamine"
-        in note
-    )
+    assert "gestational age 32 weeks, postnatal age 4 days\nNot entered, so taken as: no dopamine" in note
 
 
 def test_the_note_says_that_a_level_was_drawn_during_an_infusion():

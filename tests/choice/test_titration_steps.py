@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.choice.test_fit_to_sign import GRAFT, booked, dated
+from tests.choice.ward import adult, case
 from udfs import PK_HEADLINE, PK_NOTE
 
 
@@ -73,7 +74,8 @@ def test_a_voriconazole_trough_just_over_the_range_is_no_data_error():
 
 def test_what_was_assumed_is_said_in_plain_words():
     note = PK_NOTE(*on_tablets("tacrolimus", 3, 12, 5, 8, **GRAFT))
-    assert "Not entered, so the model starts from: not a CYP3A5 expresser" in note
+    assert "Not entered" not in note  # a level has replaced the assumption
+    assert "taken as: not a CYP3A5 expresser" in PK_NOTE(*case("tacrolimus", adult(0, **GRAFT), unit="µg/L"))
     assert "prednisolone 20 mg a day" in note and "Cockcroft" not in note
     assert "a normal albumin" in PK_NOTE(*on_tablets("phenytoin", 300, 24, 10, 12, "mg/L"))
 

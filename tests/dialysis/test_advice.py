@@ -140,7 +140,7 @@ def test_cefepime_never_waits_but_is_scaled_to_keep_the_level_before_a_session_u
     ranges = patient("cefepime", 105, MWF, [(last - 24 * n, given) for n in (3, 2, 1, 0)], [(103.5, level)])
     assert doses(ranges) == [(108, dose), (132, dose), (156, dose)]
     headline = udfs.PK_HEADLINE(*ranges)
-    assert "Do not wait for a level" in headline and ("look for toxicity" in headline) == (level > 20)
+    assert "Do not wait for a level" in headline and ("Look for confusion" in headline) == (level > 20)
     assert level <= 20 or next_level(ranges) <= 156
 
 
@@ -162,7 +162,7 @@ def test_a_beta_lactam_given_just_before_a_session_is_given_again_after_it():
 def test_a_toxic_trough_is_said_where_the_dose_is_left_to_the_unit():
     rows = [treatment(0, "CRRT"), treatment(30, "no")]
     ranges = patient("cefepime", 60, {}, [(12 * n, 2000) for n in range(1, 5)], [(59.5, 70)], rows)
-    assert all(each in udfs.PK_HEADLINE(*ranges) for each in ("toxicity", "Review the present dose today"))
+    assert all(each in udfs.PK_HEADLINE(*ranges) for each in ("seizures", "Review the present dose today"))
 
 
 @pytest.mark.parametrize("model", ["cefepime", "cefepime-an-2023"])

@@ -46,5 +46,5 @@ def test_a_cut_is_deep_only_where_the_level_calls_for_it(drug, dose, level, low,
 def test_a_high_trough_is_said_although_the_target_is_left_to_the_user():
     doses = [DOSES, ["2026-03-16 09:00", 200, "oral", 12, 17, "given"]]
     ranges = "ciclosporin", ADULT, doses, [["time", "level"], ["2026-03-24 08:45", "520 ng/mL"]]
-    assert "look for toxicity" in udfs.PK_HEADLINE(*ranges)
+    assert "is above 400. Check creatinine" in udfs.PK_HEADLINE(*ranges)
     assert "needed only if" not in udfs.PK_NOTE(*ranges)

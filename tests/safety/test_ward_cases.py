@@ -108,7 +108,7 @@ def test_a_beta_lactam_with_a_high_trough_in_kidney_injury_is_cut_and_never_held
     patient = w.person(70, "M", 80, 1, 47, w.creatinine(46, 3), MIC=2)
     ranges = case("meropenem-li-2006", patient, [(0, 2000, 0.5, 8, 6)], [(39.5, 50, "yes")])
     doses = records(PK_PLAN_DOSES(*ranges))
-    assert PK_HEADLINE(*ranges).startswith("Change") and "look for toxicity" in PK_HEADLINE(*ranges)
+    assert PK_HEADLINE(*ranges).startswith("Change") and "Look for confusion" in PK_HEADLINE(*ranges)
     assert len(doses) >= 3 and doses[0]["amount"] < 2000 and 48 <= doses[0]["time"] <= 64
 
 

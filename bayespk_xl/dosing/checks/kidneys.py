@@ -16,9 +16,12 @@ _KIDNEY_TESTS = ("creatinine", "crcl", "cystatin_c")
 
 def is_on_dialysis(posterior: Posterior) -> bool:
     """Or was in the past week, with a drug whose doses then follow no clock."""
-    case = posterior.case
+    return had_renal_replacement(posterior.case) and _is_cleared_by_kidneys(posterior.case)
+
+
+def _is_cleared_by_kidneys(case: Case) -> bool:
     protocols = case.dosing.protocols
-    return had_renal_replacement(case) and (not protocols or protocols[0].safety.cleared_by_kidneys)
+    return not protocols or protocols[0].safety.cleared_by_kidneys
 
 
 def kidneys(posterior: Posterior) -> Iterator[Finding]:
@@ -35,6 +38,8 @@ def kidneys(posterior: Posterior) -> Iterator[Finding]:
             rise=rise,
             latest=rise.latest if rise.latest != rise.after else None,
             baseline=rise.baseline if rise.baseline < rise.before else None,
+            is_cleared=_is_cleared_by_kidneys(case),
+            advice=case.dosing.if_injured or None,
         )
     for name, _ in case.patient.covariates:
         if name in _KIDNEY_TESTS and any(name in model.covariates for model in case.models):

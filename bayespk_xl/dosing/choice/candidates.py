@@ -44,7 +44,7 @@ def candidates(policy: EffectivePolicy) -> list[Regimen]:
         if present and policy.aims_at_peak and not broken_limits(policy, present):
             doses = sorted({*doses, present.dose})  # to be given at another interval
         timed = [(d, duration_of(policy, d, oral)) for d in doses if policy.min_dose <= d * _ROUNDING]
-        if (extended := _extended_hours(policy)) and not oral:
+        if (extended := extended_hours(policy)) and is_under_the_mic(policy) and not oral:
             timed += [(dose, extended) for dose, hours in timed if hours < extended]
         latest = max(target.hours or 0 for target in policy.targets)
         for interval in limits.intervals:
@@ -71,11 +71,14 @@ def candidates(policy: EffectivePolicy) -> list[Regimen]:
     return regimens
 
 
-def _extended_hours(policy: EffectivePolicy) -> float:
-    """For a patient whose latest level is under the MIC."""
-    hours, levels = policy.practice.extended_infusion_hours, policy.case.fitted_levels
+def extended_hours(policy: EffectivePolicy) -> float:
+    """The length of an extended infusion. 0 if the protocol has none, or the hospital sets the time."""
     is_own = policy.settings.get("infusion_hours", (0, None))[1] == Origin.OWN
-    return hours if hours and levels and levels[-1].value <= policy.mic and not is_own else 0.0
+    return 0.0 if is_own else policy.practice.extended_infusion_hours
+
+
+def is_under_the_mic(policy: EffectivePolicy) -> bool:
+    return any(level.value <= policy.mic for level in policy.case.fitted_levels[-1:])
 
 
 def amounts(policy: EffectivePolicy, least: float, most: float) -> list[float]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice.attainment import TargetAttainment
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
+from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.nomogram import nomogram
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.first_order import FirstOrder, first_order
@@ -19,10 +20,7 @@ from bayespk_xl.dosing.kidney_function import has_risen_since, kidney_injury
 from bayespk_xl.dosing.records import Level
 from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.kinetics.inputs import Regimen
-from bayespk_xl.models.protocol import Target
-
-_PEAK_HOURS = 4
-"""A peak can be worked back from a level within so long of the start of a dose."""
+from bayespk_xl.models.protocol import PEAK_HOURS, Target
 
 
 class Measured(NamedTuple):
@@ -33,7 +31,7 @@ class Measured(NamedTuple):
 
 
 def is_confirmed(assessor: TargetAttainment) -> bool:
-    """For a protocol with a table of first regimens, whose targets are a peak or a trough.
+    """For a protocol with a table of first regimens, whose targets are a peak, a trough or the MIC.
 
     Until a peak is measured, the protocol's dose stands for one. A trough that is aimed at must be expected
     to stay in range.
@@ -41,6 +39,8 @@ def is_confirmed(assessor: TargetAttainment) -> bool:
     policy, case, present = assessor.policy, assessor.policy.case, assessor.policy.present
     if not (present and policy.protocol and policy.protocol.first_regimens) or kidney_injury(case):
         return False
+    if "MIC" in policy.targets_of(present)[0].measure:
+        return _covers_the_mic(assessor, present)
     aim, *others = policy.targets
     table, tolerance = nomogram(policy), policy.practice.dose_tolerance
     peak, trough = _measured(policy, present)
@@ -59,6 +59,23 @@ def is_confirmed(assessor: TargetAttainment) -> bool:
     if not policy.aims_at_peak or present.interval > max(table.intervals, default=present.interval):
         return False
     return _meets(peak, aim) if peak else is_usual and table.has_dose(present.dose, tolerance)
+
+
+def _covers_the_mic(assessor: TargetAttainment, present: Regimen) -> bool:
+    """By the latest level, if that is a trough, or is drawn on an infusion well after its load."""
+    policy, case = assessor.policy, assessor.policy.case
+    aim, model, (_, ceiling) = policy.targets_of(present)[0], case.models[0], policy.trough_range
+    least = {"fT>MIC": 1 / model.unbound_fraction, "average/MIC": aim.low * policy.on_infusion}.get(
+        aim.measure
+    )
+    if not (case.fitted_levels and least and policy.mic) or aim.high < math.inf:
+        return False
+    latest = LatestLevel(assessor.posterior, policy.practice.trough_window)
+    is_steady = latest.shows_the_rate if policy.on_infusion else latest.is_trough
+    if latest.regimen != present or not is_steady or has_risen_since(case, latest.level.time):
+        return False
+    carried = latest.level.value * latest.decay_until_due
+    return not latest.level.censored and least * policy.mic * model.level_scale <= carried <= ceiling
 
 
 def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
@@ -95,18 +112,19 @@ def low_peak(policy: EffectivePolicy) -> float | None:
     value = math.inf
     if peak and not peak.censored:
         value = peak.value
-    elif by_hand and by_hand.levels[0].time - by_hand.dose.time <= _PEAK_HOURS:
+    elif by_hand and by_hand.shows_the_peak:
         value = by_hand.level(aim.hours or present.duration)
     return value if value < aim.low else None
 
 
 def peak_shortfall(policy: EffectivePolicy) -> Callable[[Regimen], float]:
-    """How far a regimen would leave a low peak from well inside its target, in proportion to the dose."""
+    """How far a regimen would leave a low peak from the middle of its target, in proportion to the dose."""
     peak, present = low_peak(policy), policy.present
     if not (peak and present):
         return lambda _: 0.0
-    least = policy.practice.least_change * policy.targets[0].low
-    return lambda regimen: max(least - peak * regimen.dose / present.dose, 0)
+    aim, near = policy.targets[0], policy.practice.dose_tolerance / 2
+    middle = math.sqrt(aim.low * min(aim.high, 2 * aim.low))
+    return lambda regimen: max(abs(math.log(peak * regimen.dose / present.dose / middle)) - near, 0)
 
 
 def has_high_trough(policy: EffectivePolicy) -> bool:
@@ -123,7 +141,7 @@ def has_peak(case: Case, amount: float) -> bool:
 def _peaks(case: Case, is_of: Callable[[float], bool]) -> list[Level]:
     """The levels drawn soon after doses of certain amounts."""
     times = [dose.time for dose in case.given if is_of(dose.amount)]
-    return [level for level in case.fitted_levels if any(0 < level.time - t <= _PEAK_HOURS for t in times)]
+    return [level for level in case.fitted_levels if any(0 < level.time - t <= PEAK_HOURS for t in times)]
 
 
 def _by_hand(case: Case, present: Regimen) -> FirstOrder | None:

@@ -32,7 +32,15 @@ from bayespk_xl.models.dialysis_schemes import Scheme, scheme_for
 from bayespk_xl.models.formulas import adjusted_weight
 from bayespk_xl.models.indication import Indication, reading
 from bayespk_xl.models.practice import FIGURES, USUAL_PRACTICE, Practice
-from bayespk_xl.models.protocol import SAFETY_LIMITS, Dosing, Limits, Protocol, SafetyLimits, Target
+from bayespk_xl.models.protocol import (
+    PEAK_HOURS,
+    SAFETY_LIMITS,
+    Dosing,
+    Limits,
+    Protocol,
+    SafetyLimits,
+    Target,
+)
 from bayespk_xl.models.suitability import protocol_for
 
 _STEADY_LEVEL_MEASURES = ("AUC24", "average", "AUC24/MIC", "average/MIC", "fT>MIC")
@@ -207,7 +215,7 @@ class EffectivePolicy:
 
     @property
     def aims_at_peak(self) -> bool:
-        return any(target.measure in ("level", "peak") for target in self.targets[:1])
+        return any(t.measure == "peak" or 0 < (t.hours or 0) <= PEAK_HOURS for t in self.targets[:1])
 
     def delays(self, infusion_hours: float) -> tuple[Target, ...]:
         """The levels above which clearance counts as delayed, after an infusion of that length."""

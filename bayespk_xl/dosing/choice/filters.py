@@ -1,14 +1,16 @@
 """The protocol's filters on the regimens that the limits allow.
 
 1. Before any level, a nomogram sets the interval and the range of doses, unless it takes no account of
-   the kidneys, or of what replaces them, and would very probably give too much.
+   the kidneys, or of what replaces them, and would very probably give too much. If it would probably give too
+   little, its doses are extended infusions, where the protocol has them.
 2. With a daily target, a day or more between doses is offered only where the drug lasts.
 3. Each bag of a continuous infusion holds a whole number of dose steps.
 4. With a ceiling on the trough, doses are spaced no further than it needs.
 5. A drug that is changed by steps moves by no more than its step, or than is likely to be enough.
 6. With a peak as the aim, a high trough lengthens the interval, by no more than will do. The dose is kept
    if it can be.
-7. A trough far above the MIC brings a cut, where less drug is all but sure to be on target.
+7. A trough far above the MIC brings a cut, where less drug is all but sure to be on target. One under
+   the MIC brings a rise, where the limits allow it.
 
 Short of the last three, the present regimen passes, unless a nomogram by the kidneys rules a drug that
 waits for levels. So does a list of doses given outright, and all of a model with none.
@@ -20,7 +22,9 @@ import math
 from itertools import pairwise
 
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
+from bayespk_xl.dosing.choice.candidates import extended_hours, is_under_the_mic
 from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak
+from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens
 from bayespk_xl.dosing.choice.steps import by_steps
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
@@ -35,7 +39,18 @@ def filtered(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option
     if not (policy.present and policy.case.fitted_levels) or policy.doses:
         return options
     options = _at_the_same_dose(assessor, options, policy.present)
-    return _without_surplus(assessor, by_steps(assessor, options, policy.present), policy.present)
+    options = by_steps(assessor, options, policy.present)
+    if policy.targets[0].measure == "fT>MIC" and policy.trough_range[0] and is_under_the_mic(policy):
+        return _with_more(assessor, options, policy.present)
+    return _without_surplus(assessor, options, policy.present)
+
+
+def _with_more(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
+    """If the level is a trough on that regimen."""
+    latest = LatestLevel(assessor.posterior, assessor.policy.practice.trough_window)
+    more = [each for each in options if daily(each.regimen) > daily(present) and not each.is_excessive]
+    is_offered = any(is_continuous(each.regimen) == is_continuous(present) for each in more)
+    return more if is_offered and latest.is_trough and latest.regimen == present else options
 
 
 def _at_the_same_dose(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
@@ -106,6 +121,8 @@ def _by_nomogram(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Op
     if not (table and standard):
         return []
     options = assessor.screen(standard)
+    if (hours := extended_hours(policy)) and not policy.present and all(each.below > 0.5 for each in options):
+        options = assessor.screen([each._replace(duration=max(each.duration, hours)) for each in standard])
     allows_for_kidneys = table.clearance or policy.is_ranked_on_dialysis
     if not allows_for_kidneys and all(each.above >= policy.practice.first_regimen_excess for each in options):
         return []

@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from bayespk_xl.dosing.choice.next_level import Purpose, waits_for_troughs
+from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.remarks import needs_early_level
 from bayespk_xl.dosing.choice.transition import Action
@@ -15,7 +16,7 @@ from bayespk_xl.dosing.regimens import DAY
 
 class FollowUp(NamedTuple):
     creatinine: float | None
-    """None where the kidneys do not clear the drug, or creatinine does not show their function."""
+    """None if the drug has nothing to do with the kidneys, or creatinine does not show their function."""
     review: float
 
 
@@ -36,7 +37,8 @@ def _creatinine(advised: Recommendation, level: float | None) -> float | None:
     case, policy, times = advised.case, advised.choice.policy, advised.choice.ward_times
     practice, is_injured = policy.practice, bool(kidney_injury(case))
     is_injured_or_near = is_injured or is_creeping(case, practice.creatinine_creep)
-    if not (policy.safety.cleared_by_kidneys or is_injured_or_near) or had_renal_replacement(case):
+    is_watched = policy.safety.cleared_by_kidneys or policy.dosing.if_injured or is_injured_or_near
+    if not is_watched or had_renal_replacement(case):
         return None
     latest = max((time for time, _ in results_of(case, "creatinine")), default=case.now)
     by_levels = not advised.withheld and (advised.transition.undecided or advised.transition.is_hold)
@@ -54,9 +56,14 @@ def _creatinine(advised: Recommendation, level: float | None) -> float | None:
 
 
 def _review(advised: Recommendation, level: float | None) -> float:
-    """When the next level's result is due. One from the night waits for the morning, if it safely can."""
+    """When the next level's result is due. One from the night waits for the morning, if it safely can.
+
+    A level above an alarm level does not wait for another.
+    """
     times, practice = advised.choice.ward_times, advised.choice.policy.practice
     turnaround = practice.turnaround_hours
+    if any(each.code == Code.ALARM_PASSED for each in advised.choice.alerts):
+        return times.hour_after(advised.case.now + turnaround)
     drawn = advised.case.now + practice.repeat_level_hours - turnaround if level is None else level
     later = times.by_day(drawn if times.is_by_day(drawn + turnaround) else drawn + turnaround) + turnaround
     can_wait = level is None or later <= needed_by(advised, level)
@@ -64,16 +71,15 @@ def _review(advised: Recommendation, level: float | None) -> float:
 
 
 def needed_by(advised: Recommendation, level: float) -> float:
-    """The time of the first dose that the result could stop. With no regimen, it is needed at once."""
+    """The time of the first dose that the result could stop. With no order, it is needed at once."""
     if advised.withheld:
-        return level
+        return math.inf if advised.withheld.code == Code.PROTOCOL_ORDER else level
     transition, policy = advised.transition, advised.choice.policy
     decides = transition.level_first or transition.undecided or transition.course_doses
     is_slow = waits_for_troughs(policy, advised.option.regimen)
     is_restart = transition.action == Action.START and transition.past and policy.safety.level_first
-    if not (
-        decides or is_slow or is_restart or kidney_injury(advised.case) or needs_early_level(advised.choice)
-    ):
+    is_failing = policy.safety.cleared_by_kidneys and kidney_injury(advised.case)
+    if not (decides or is_slow or is_restart or is_failing or needs_early_level(advised.choice)):
         return math.inf
     doses = transition.coming + transition.undecided
     return next((dose.time for dose in doses if dose.time >= level), math.inf)

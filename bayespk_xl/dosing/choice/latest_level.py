@@ -14,10 +14,11 @@ from bayespk_xl.dosing.choice.thinning import ThinnedPosterior
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.records import Level
-from bayespk_xl.dosing.regimens import is_continuous
+from bayespk_xl.dosing.regimens import DAY, is_continuous
 from bayespk_xl.errors import PKError
 from bayespk_xl.inference.weighted import quantile_table
 from bayespk_xl.kinetics.inputs import Array, DoseEvent, Regimen
+from bayespk_xl.models.practice import USUAL_PRACTICE
 
 
 def excluded_high_level(policy: EffectivePolicy) -> Level | None:
@@ -61,8 +62,35 @@ class LatestLevel:
         return abs((self.intervals_after_dose or 0) - 1) <= self._window
 
     @property
+    def is_at_the_end(self) -> bool:
+        """Of its interval. For a slow drug, a level from much earlier still stands for a trough."""
+        return abs((self.intervals_after_dose or 0) - 1) <= USUAL_PRACTICE.trough_window
+
+    @property
     def is_trough_or_later(self) -> bool:
         return (self.intervals_after_dose or 0) >= 1 - self._window
+
+    @property
+    def is_in_absorption(self) -> bool:
+        """Whether it follows a tablet too closely to tell of the trough, and the past day has no other."""
+        if not (self._dose and self._dose.oral and self.intervals_after_dose) or self.is_trough_or_later:
+            return False
+        others = [each for each in self._case.fitted_levels[:-1] if self.level.time - each.time < DAY]
+        return self.intervals_after_dose < 1 / 2 and not others
+
+    @property
+    def shows_the_rate(self) -> bool:
+        """Whether it was drawn on a continuous infusion, and long enough after the load."""
+        is_infused = self.regimen is not None and is_continuous(self.regimen)
+        return is_infused and self.level.time - self._history.given[0].time >= DAY / 2
+
+    @property
+    def decay_until_due(self) -> float:
+        """The share of it that is left at the end of its interval."""
+        if not (self.regimen and self._dose) or is_continuous(self.regimen):
+            return 1.0
+        before = [dose for dose in self._case.given if dose.time < self.level.time]
+        return float(self.carried([self._dose.time + self.regimen.interval], before)[0]) / self.level.value
 
     @property
     def is_alone(self) -> bool:

@@ -78,7 +78,13 @@ def ranked_times(advised: Recommendation, first: Window, morning: float | None) 
     if earliest > -math.inf:  # a deadline may come first
         ripe = [each for each in times if each.time >= earliest and not each.purpose]
         last_day = [each for each in times if each.time > times[-1].time - DAY and not each.purpose]
-        times = ripe or last_day or times
+        troughs = [each for each in last_day if each.sample == Sample.TROUGH]
+        by_day = [each for each in troughs if advised.choice.ward_times.is_by_day(each.time)]
+        has_trough = any(each in by_day for each in ripe) or not (is_by_troughs and by_day)
+        is_nearly_ripe = not (has_trough or regimen.oral)
+        times = (
+            by_day[-1:] if is_nearly_ripe and transition.level_by < math.inf else ripe or last_day or times
+        )
     early = [e._replace(purpose=e.purpose or Purpose.EARLY) for e in every if e.time < times[0].time]
     if is_by_troughs or _rechecks_a_trough(advised):
         times = [each for each in times if each.sample == Sample.TROUGH and not each.purpose] or times

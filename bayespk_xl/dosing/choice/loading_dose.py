@@ -12,6 +12,7 @@ from bayespk_xl.dosing.choice.candidates import (
     amounts,
     continuous_loads,
     duration_of,
+    extended_hours,
     loads,
     within_daily_limit,
 )
@@ -51,6 +52,8 @@ def _load(choice: Choice, regimen: Regimen, plain: tuple[DoseEvent, ...]) -> Dos
     """Where the aim is a peak, or a hospital has replaced the protocol's first dose, that is all of it."""
     policy = choice.policy
     allowed, table = loads(policy), first_regimens(policy)
+    if duration_of(policy, regimen.dose) < regimen.duration == extended_hours(policy):
+        return plain[0]._replace(duration=duration_of(policy, regimen.dose))  # an extended one would be slow
     is_own = policy.practice.first_dose_per_kg and policy.protocol and policy.protocol.first_regimens
     if not allowed or (table and (not table.intervals or policy.aims_at_peak or is_own)):
         return None

@@ -42,6 +42,7 @@ class Purpose(Enum):
     OFF_TARGET = auto()
     ONLY_CHECK = auto()
     LITTLE_GAIN = auto()
+    BEFORE_CHANGE = auto()
     AFTER_CHANGE = auto()
     GAIN = auto()
     GUIDES = auto()
@@ -204,10 +205,10 @@ def by_value_of_information(
         )
         waiting.remove(ranked[-1])
     best, *others = *ranked, *(each for each in valued if each.purpose)
-    return [best._replace(purpose=_purpose(recommendation, best.gain or 0)), *others]
+    return [best._replace(purpose=_purpose(recommendation, best)), *others]
 
 
-def _purpose(recommendation: Recommendation, gain: float) -> Purpose:
+def _purpose(recommendation: Recommendation, sampling: Sampling) -> Purpose:
     transition, policy = recommendation.transition, recommendation.choice.policy
     if transition.level_first:
         return Purpose.DOSE_DEPENDS
@@ -217,10 +218,12 @@ def _purpose(recommendation: Recommendation, gain: float) -> Purpose:
         return Purpose.DEADLINE
     if policy.saturable and transition.action != "continue":
         return Purpose.UNTIL_SETTLED
-    if gain >= policy.practice.little_gain:
+    if (sampling.gain or 0) >= policy.practice.little_gain:
         return Purpose.GAIN
     if recommendation.option.within < policy.practice.fair_chance and not recommendation.outranks_chances:
         return Purpose.OFF_TARGET
     if not recommendation.case.fitted_levels:
         return Purpose.ONLY_CHECK
-    return Purpose.LITTLE_GAIN if transition.action == "continue" else Purpose.AFTER_CHANGE
+    if transition.action == "continue":
+        return Purpose.LITTLE_GAIN
+    return Purpose.AFTER_CHANGE if sampling.time > transition.start else Purpose.BEFORE_CHANGE

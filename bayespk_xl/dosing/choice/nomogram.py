@@ -17,7 +17,7 @@ from bayespk_xl.dosing.regimens import is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
 from bayespk_xl.models.covariates import with_derived
 from bayespk_xl.models.formulas import cockcroft_gault
-from bayespk_xl.models.protocol import FirstRegimen
+from bayespk_xl.models.protocol import FirstRegimen, Protocol
 
 
 class Nomogram(NamedTuple):
@@ -49,7 +49,7 @@ def first_regimens(policy: EffectivePolicy) -> Nomogram | None:
     if not (protocol and _rows(policy)) or policy.case.fitted_levels or policy.on_infusion:
         return None
     intervals = policy.limits.intervals
-    if policy.doses or (policy.targets != protocol.targets and not _has_own_start(policy)):
+    if policy.doses or (_has_another_aim(policy, protocol) and not _has_own_start(policy)):
         return None
     if not policy.practice.first_interval and min(intervals, default=0) < min(protocol.limits.intervals):
         return None
@@ -75,6 +75,13 @@ def nomogram(policy: EffectivePolicy) -> Nomogram | None:
         clearance if rows[0].follows_kidneys else None,
         policy.limits.dosing_weight,
     )
+
+
+def _has_another_aim(policy: EffectivePolicy, protocol: Protocol) -> bool:
+    """A range for the trough that overlaps the protocol's is reached from the same first dose."""
+    own, usual = policy.targets[0], protocol.targets[0]
+    is_alike = own.measure == usual.measure == "trough" and own.low < usual.high and usual.low < own.high
+    return policy.targets != protocol.targets and not is_alike
 
 
 def _has_own_start(policy: EffectivePolicy) -> bool:

@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import POINTS, Spread
 from bayespk_xl.dosing.choice.course_exposure import RestOfCourse
+from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.interactions import changes
-from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY, is_continuous
+from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY, daily, is_continuous
 from bayespk_xl.models.protocol import Target
 
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.ranking import Choice
     from bayespk_xl.dosing.choice.recommendation import Recommendation
+
+_CHILDBEARING = (10, 55)
 
 
 def on_protocol(advised: Recommendation) -> Iterator[Reason]:
@@ -39,6 +42,9 @@ def on_protocol(advised: Recommendation) -> Iterator[Reason]:
         yield reason(Code.SET_DAYS, times=[dose.time for dose in advised.doses[:3]])
     if is_continuous(regimen) and (hours := policy.practice.bag_hours) <= DAY:
         yield reason(Code.BAGS, hours=hours, amount=regimen.dose * hours / regimen.interval)
+    label = min(policy.dosing.label_daily, policy.mg(policy.dosing.label_daily_per_kg))
+    if daily(regimen) > label * (1 + policy.practice.dose_tolerance):
+        yield reason(Code.OFF_LABEL, most=round(label))
     if "mic" not in policy.covariates and any("MIC" in t.measure for t in policy.targets_of(regimen)):
         yield reason(Code.ASSUMED_MIC, mic=policy.mic)
     if policy.protocol and policy.protocol.monitoring and not case.fitted_levels:
@@ -61,6 +67,15 @@ def _dose_exposure(rest: RestOfCourse, target: Target, measured: float) -> Reaso
     return reason(Code.DOSE_EXPOSURE, areas=areas, each=(target.low + target.high) / 2 / rest.count)
 
 
+def on_pregnancy(policy: EffectivePolicy) -> list[Reason]:
+    """A sex or an age that is not entered rules nothing out."""
+    known, (least, most) = policy.covariates, _CHILDBEARING
+    is_possible = not known.get("male") and least <= known.get("age", least) < most
+    return [reason(Code.PREGNANCY, text=policy.dosing.if_childbearing)] * bool(
+        is_possible and policy.dosing.if_childbearing
+    )
+
+
 def on_low_trough(choice: Choice) -> list[Reason]:
     """What to look into before the dose is raised."""
     policy, latest = choice.policy, choice.safety.latest
@@ -68,12 +83,12 @@ def on_low_trough(choice: Choice) -> list[Reason]:
     return [reason(Code.LOW_LEVEL, text=policy.dosing.if_low)] * bool(is_low)
 
 
-def on_toxicity(choice: Choice) -> list[Reason]:
+def on_toxicity(choice: Choice, is_high: bool = False) -> list[Reason]:
     """What to look for in the patient, after a level that is held or a trough above the ceiling."""
     policy, latest = choice.policy, choice.safety.latest
     if not (latest and policy.dosing.if_high):
         return []
-    is_high = latest.is_trough_above(policy.trough_range[1])
+    is_high = is_high or latest.is_trough_above(policy.trough_range[1])
     text = f"{policy.dosing.if_high} {policy.dosing.if_toxic * latest.is_above(policy.dosing.toxic_level)}"
     return [reason(Code.TOXICITY, text=text.rstrip())] * bool(is_high or choice.hold)
 
@@ -96,7 +111,7 @@ def on_interactions(advised: Recommendation) -> Iterator[Reason]:
                 interaction=each,
                 is_on=bool(is_on),
                 time=time,
-                recheck=policy.practice.recheck_hours if is_recent else None,
+                recheck=policy.practice.recheck_hours if is_recent and not advised.choice.hold else None,
             )
     latest, (floor, ceiling) = advised.choice.safety.latest, policy.trough_range
     is_off = latest and latest.is_trough_or_later and (latest.is_above(ceiling) or latest.is_below(floor))

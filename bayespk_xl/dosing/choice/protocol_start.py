@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from bayespk_xl.dosing.choice.candidates import amounts, duration_of
+from bayespk_xl.dosing.choice.candidates import amounts, duration_of, no_dose_fits
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.nomogram import tabled_values
 from bayespk_xl.dosing.dose_history import dose_history
@@ -66,9 +66,9 @@ def _amount(policy: EffectivePolicy, row: Start, place: int) -> float:
     most = min(policy.max_dose, policy.max_daily * max(row.interval / DAY, 1 / math.ceil(DAY / row.interval)))
     if is_load:
         most = max(most, min(limits.max_load, policy.mg(limits.max_load_per_kg)))
-    return min(
-        amounts(policy, 0, most), key=lambda each: (round(abs(each - wanted), 6), -each), default=wanted
-    )
+    if not (allowed := amounts(policy, 0, most)):
+        raise no_dose_fits()
+    return min(allowed, key=lambda each: (round(abs(each - wanted), 6), -each))
 
 
 def _is_followed(policy: EffectivePolicy, row: Start, oral: bool, given: Sequence[DoseEvent]) -> bool:

@@ -49,6 +49,7 @@ class Code(StrEnum):
     LOW_LEVEL = "low level"
     TOXICITY = "toxicity"
     AWAITS_LEVEL = "awaits a level"
+    NO_TROUGH = "no trough"
     TYPED_LAPSED = "typed regimen lapsed"
     # Remarks
     PROTOCOL = "protocol"
@@ -75,6 +76,8 @@ class Code(StrEnum):
     BINDING_LIMIT = "limits bind"
     INFUSION_GAIN = "infusion"
     TYPED_REGIMEN = "typed regimen"
+    OFF_LABEL = "off label"
+    PREGNANCY = "pregnancy"
     HIGH_MIC = "MIC"
     ALARM_CHANCE = "alarm chance"
     DOSE_EXPOSURE = "exposure so far"

@@ -23,7 +23,7 @@ from bayespk_xl.dosing.choice.strategies.dialysis import dialysis_plan
 from bayespk_xl.dosing.choice.strategies.dialysis.plan import DialysisPlan
 from bayespk_xl.dosing.choice.transition import Action, Transition
 from bayespk_xl.dosing.dose_history import dose_history
-from bayespk_xl.dosing.kidney_function import results_of
+from bayespk_xl.dosing.kidney_function import kidney_injury, results_of
 from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.records import dose_rows
 from bayespk_xl.dosing.regimens import DAY, daily, in_bags, is_continuous
@@ -116,6 +116,17 @@ class Recommendation:
     def is_by_protocol(self) -> bool:
         """Whether the protocol says what to do, and no regimen is ranked."""
         return bool(self.withheld and self.withheld.code in (Code.MONITORING_ONLY, Code.PROTOCOL_ORDER))
+
+    @property
+    def is_one_at_a_time(self) -> bool:
+        return not self.withheld and bool(self.transition.undecided)
+
+    @property
+    def is_left_to_the_day(self) -> bool:
+        """Whether failing kidneys make the dose after a hold too uncertain to order now."""
+        if not self.is_one_at_a_time or is_continuous(self.option.regimen):
+            return False
+        return bool(self.transition.hold and kidney_injury(self.case))
 
     @property
     def unchanged(self) -> Option | None:
@@ -291,7 +302,7 @@ class Recommendation:
         policy, latest = self.choice.policy, self.choice.safety.latest
         if latest and (is_high or latest.is_trough_above(policy.trough_range[1])):
             yield reason(Code.HIGH_LEVEL, level=latest.level, ceiling=policy.trough_range[1])
-            yield from on_toxicity(self.choice)
+            yield from on_toxicity(self.choice, is_high)
 
     def _on_exposure(self) -> Iterator[Reason]:
         transition, option, policy = self.transition, self.option, self.choice.policy
@@ -303,7 +314,8 @@ class Recommendation:
             yield reason(Code.ONE_STEP if is_step else code, chance=option.above)
         is_kept_up = policy.saturable and not transition.undecided
         is_rise = policy.present is not None and daily(option.regimen) > daily(policy.present)
-        is_modest = not (self.chosen or is_rise) and option.below > option.above
+        is_cut = policy.present is not None and daily(option.regimen) < daily(policy.present)
+        is_modest = not (self.chosen or is_rise) and (is_cut or option.below > option.above)
         if (
             is_kept_up
             and not is_modest

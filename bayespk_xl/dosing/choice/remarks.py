@@ -10,7 +10,7 @@ from bayespk_xl.dosing.choice.attainment import POINTS, Spread
 from bayespk_xl.dosing.choice.candidates import Limit, broken_limits
 from bayespk_xl.dosing.choice.effective_policy import Origin
 from bayespk_xl.dosing.choice.nomogram import first_regimens
-from bayespk_xl.dosing.choice.protocol_remarks import on_interactions, on_protocol
+from bayespk_xl.dosing.choice.protocol_remarks import on_interactions, on_pregnancy, on_protocol
 from bayespk_xl.dosing.choice.ranking import Choice
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
 from bayespk_xl.dosing.dose_history import LATE_HOURS, dose_history
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 def on_recommendation(advised: Recommendation) -> Iterator[Reason]:
     choice, case = advised.choice, advised.case
+    yield from on_pregnancy(choice.policy)
     if advised.withheld:
         yield from choice.strategy.remarks()
         if advised.on_dialysis and advised.on_dialysis.bound_by:
@@ -83,9 +84,12 @@ def _better_infusion(choice: Choice) -> Reason | None:
     infusion = next((option.regimen for option in choice.screened if is_continuous(option.regimen)), None)
     if not infusion or is_continuous(choice.best.regimen) or choice.broken[infusion]:
         return None
+    if choice.best.below <= 0.5 or choice.prescribed:
+        return None
     chance = choice.assess(infusion).within
     is_better = chance >= choice.best.within + 2 * choice.policy.practice.clear_gain
-    return reason(Code.INFUSION_GAIN, regimen=infusion, chance=chance) if is_better else None
+    hours = choice.policy.practice.bag_hours
+    return reason(Code.INFUSION_GAIN, regimen=infusion, chance=chance, bag_hours=hours) if is_better else None
 
 
 def needs_early_level(choice: Choice) -> bool:

@@ -24,7 +24,7 @@ from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.kidney_function import had_renal_replacement, has_risen_since, kidney_injury
 from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.records import Level
-from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
+from bayespk_xl.dosing.regimens import daily, is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
 from bayespk_xl.models.dialysis_schemes import is_cleared_by_dialysis
 
@@ -115,10 +115,12 @@ class SafetyRules:
         latest, (limit, resume) = self.latest, self._policy.hold_levels
         if not latest or limit == math.inf or latest.level.censored == "<":
             return None
+        passed = limit if latest.is_above(limit) else resume
+        measured = Hold(latest.level, latest.level.value, latest.level.time, passed, resume)
         if self._injured:
             limit = resume  # the level may no longer fall as forecast
         if latest.is_since_last_dose and latest.is_trough_above(limit):
-            return Hold(latest.level, latest.level.value, latest.level.time, limit, resume)
+            return measured
         last = self._history.administrations[-1:]
         if last and any(
             level.time > last[0].time + self._usual_interval * (1 - self._practice.trough_window)
@@ -128,7 +130,7 @@ class SafetyRules:
             limit = resume  # doses are being held already
         carried = float(latest.carried([due], self._case.given)[0])
         if carried > limit and latest.is_trough and latest.is_above(limit):
-            return Hold(latest.level, latest.level.value, latest.level.time, limit, resume)
+            return measured
         return Hold(latest.level, carried, due, limit, resume) if carried > limit else None
 
     @cached_property
@@ -230,15 +232,15 @@ class SafetyRules:
                 level_first=True,
                 resume_below=self._policy.hold_levels[1],
             )
+        shown = transition.start if transition.action == "change" else now
         if (
             latest
             and not limits.waits_for_levels
             and latest.is_trough
             and latest.is_above(self._policy.trough_range[1])
         ):
-            return transition.with_level_by(now + self._practice.recheck_hours)  # since no dose is held
+            return transition.with_level_by(shown + self._practice.recheck_hours)  # since no dose is held
         if self._is_low_trough or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(transition.bound_by):
-            shown = transition.start if transition.action == "change" else now
             return transition.with_level_by(shown + self._practice.recheck_hours)
         return transition
 
@@ -272,7 +274,7 @@ class SafetyRules:
         if change > _ROUNDING and (is_high or too_much):
             yield Rule.HIGH_TROUGH
         if (is_high and scaled / change > target.high and change > 1 / self._practice.least_change) or (
-            is_high and self._shows_the_rate(latest) and change > self._cut_for(latest.level, ceiling)
+            is_high and latest.shows_the_rate and change > self._cut_for(latest.level, ceiling)
         ):
             yield Rule.HIGH_TROUGH
         if change < 1 / _ROUNDING and (is_low or (too_little and self._are_kidneys_steady)):
@@ -280,11 +282,6 @@ class SafetyRules:
         is_rise = change >= self._practice.least_change and regimen.interval <= latest.regimen.interval
         if is_low and scaled / change < target.low and not is_rise:
             yield Rule.LOW_TROUGH
-
-    def _shows_the_rate(self, latest: LatestLevel) -> bool:
-        """Whether it was drawn on a continuous infusion, and long enough after the load."""
-        is_infused = latest.regimen is not None and is_continuous(latest.regimen)
-        return is_infused and latest.level.time - self._history.given[0].time >= DAY / 2
 
     def _cut_for(self, level: Level, ceiling: float) -> float:
         """The share of the rate that would bring that level under the ceiling, by a change worth making."""

@@ -80,10 +80,12 @@ def score(option: Option, policy: EffectivePolicy) -> float:
 def _is_even_handed(policy: EffectivePolicy) -> bool:
     """Until the first level, too little AUC is as bad as too much, which takes days to harm.
 
-    Not in intensive care, where forecasts run low.
+    Not in intensive care, where forecasts run low. So it is too after a level under the floor for troughs.
     """
-    is_on_a_ward = "intensive care" not in policy.case.patient.settings
-    return is_on_a_ward and policy.targets[0].measure == "AUC24" and not _is_measured(policy)
+    is_even = "intensive care" not in policy.case.patient.settings
+    if _is_measured(policy):
+        is_even = policy.case.fitted_levels[-1].value < policy.trough_range[0]
+    return is_even and policy.targets[0].measure == "AUC24"
 
 
 def _miss(option: Option, policy: EffectivePolicy) -> float:

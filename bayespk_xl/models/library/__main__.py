@@ -196,7 +196,16 @@ def _dosing(model: Model, dosing: Dosing) -> list[str]:
         f"Levels are drawn {', '.join(f'{h:g}' for h in dosing.series_hours)} h † after an infusion ends.": (
             dosing.series_hours
         ),
-        f"**With a low one.** {dosing.if_low}": dosing.if_low,
+        f"Rescue ends under {dosing.rescue_until:g}, or {dosing.rescue_until_after_delay:g} after a delay. "
+        f"The antidote's time limit is {dosing.antidote_hours:g} h.": dosing.rescue_until_after_delay,
+        f"That last is said above {dosing.toxic_level:g} †.": dosing.if_toxic
+        and not dosing.earliest_level_hours,
+        f"**With a low trough.** {dosing.if_low}": dosing.if_low,
+        f"A rise is advised only if {dosing.rise_only_if}.": dosing.rise_only_if,
+        f"**In kidney injury.** {dosing.if_injured}": dosing.if_injured,
+        f"**If pregnancy is possible.** {dosing.if_childbearing}": dosing.if_childbearing,
+        f"Over {dosing.label_daily:g} mg a day is off label.": dosing.label_daily < math.inf,
+        f"Over {dosing.label_daily_per_kg:g} mg/kg a day is off label.": dosing.label_daily_per_kg < math.inf,
         f"At an MIC of {dosing.review_mic:g} mg/L or more, review the choice of drug.": dosing.review_mic
         < math.inf,
     }

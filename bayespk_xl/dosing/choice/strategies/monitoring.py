@@ -24,6 +24,9 @@ from bayespk_xl.models.protocol import Target
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.recommendation import Recommendation
 
+_LATE_HALF_LIFE = 8
+"""Hours. From the second day on, a fall that is no faster than this is usual."""
+
 
 class Monitoring(Strategy):
     def targets(self) -> tuple[Target, ...]:
@@ -39,20 +42,40 @@ class Monitoring(Strategy):
         return reason(
             Code.MONITORING_ONLY,
             limit=self._limit,
-            is_cleared=self._is_cleared,
+            is_cleared=self._has_fallen_under(self._limit),
             is_delayed=is_delayed,
+            was_delayed=self._limit < self._usual_limit,
             by=self._start + self.policy.dosing.rescue_from_hours,
         )
 
     @property
-    def _limit(self) -> float:
+    def _usual_limit(self) -> float:
         return self.policy.safety.rescue_until or self.policy.dosing.rescue_until
 
     @property
-    def _is_cleared(self) -> bool:
-        """Whether the latest level ends rescue: under the limit, late enough, and no sudden fall."""
+    def _limit(self) -> float:
+        """Lower after a delay, unless the hospital has its own or its assay does not reach so low."""
+        levels, lower = self._levels, self.policy.dosing.rescue_until_after_delay
+        is_delayed = self._above((*self._delays, *self._alarms), levels) and levels[-1].censored != "<"
+        return lower if lower and is_delayed and not self.policy.safety.rescue_until else self._usual_limit
+
+    @property
+    def _levels(self) -> list[Level]:
+        return [each for each in self.case.fitted_levels if each.time > self._start]
+
+    @property
+    def _half_life(self) -> float:
+        """Between the cycle's last two levels. 0 if they show none."""
+        if not self._levels[1:]:
+            return 0.0
+        early, late = self._levels[-2:]
+        is_fall = early.value > late.value > 0 and not (early.censored or late.censored)
+        return (late.time - early.time) / math.log2(early.value / late.value) if is_fall else 0.0
+
+    def _has_fallen_under(self, limit: float) -> bool:
+        """Whether the latest level is under it, late enough, and no sudden fall."""
         latest, hours = self.choice.safety.latest, [each.hours for each in self._delays if each.hours]
-        if not (latest and hours and latest.is_below(self._limit)) or self.choice.stop:
+        if not (latest and hours and latest.is_below(limit)) or self.choice.stop:
             return False
         level, early = latest.level, self.policy.practice.on_time_hours
         if (
@@ -60,9 +83,9 @@ class Monitoring(Strategy):
             or self.case.levels[-1].time > level.time
         ):
             return False
-        before = self.case.fitted_levels[-2:-1]
-        is_repeated = any(each.time > self._start and each.value <= self._limit for each in before)
-        return level.confirmed or is_repeated or latest.ratio_to_fit * OUTLIERS.off > 1
+        is_repeated = any(each.value <= limit for each in self._levels[-2:-1])
+        is_gradual = self._half_life >= _LATE_HALF_LIFE or latest.ratio_to_fit * OUTLIERS.off > 1
+        return level.confirmed or is_repeated or is_gradual
 
     def propose(self, regimen: Regimen) -> Transition:
         raise Withheld(self.case, [self.never_doses()])
@@ -70,9 +93,9 @@ class Monitoring(Strategy):
     def alerts(self) -> list[Reason]:
         """No fit, stop or exclusion hides a level above an alarm level, since it may be true.
 
-        Nothing here ever says that clearance is normal. Once the drug has cleared, a delay is past.
+        Nothing here ever says that clearance is normal. Under the usual limit, a delay is past.
         """
-        if self._is_cleared:
+        if self._has_fallen_under(self._usual_limit):
             return []
         passed, delays = self._passed(self._alarms), self._delays
         high = self._above(delays, self.case.fitted_levels)
@@ -87,9 +110,10 @@ class Monitoring(Strategy):
                     hours=level and level.time - self._start,
                     injury=injury,
                     is_alarmed=bool(passed),
-                    end=self._end_of_rescue,
+                    antidote_by=self._start + self.policy.dosing.antidote_hours,
                 )
             )
+            alerts += filter(None, [self._end_of_rescue])
         return alerts
 
     def remarks(self) -> Iterator[Reason]:
@@ -100,21 +124,27 @@ class Monitoring(Strategy):
 
     @property
     def _end_of_rescue(self) -> Reason | None:
-        """From this cycle's latest level, which is carried forward even if a check doubts it."""
-        limit, latest = self._limit, self.choice.safety.latest
+        """From this cycle's latest level, which is carried forward even if a check doubts it.
+
+        The fall only slows, so first-order decay through the last two levels gives the earliest time.
+        """
+        limit, latest = self._usual_limit, self.choice.safety.latest
         if not (limit and latest and latest.level.time > self._start and latest.is_above(limit)):
             return None
         times = [self.choice.ward_times.hour_after(latest.level.time + hours) for hours in range(6, 337, 6)]
         levels = latest.carried(times, self.case.given)
         time = next((time for time, level in zip(times, levels, strict=True) if level < limit), None)
-        return reason(Code.END_OF_RESCUE, limit=limit, time=time)
+        by_hand = latest.level.time + self._half_life * math.log2(latest.level.value / limit)
+        is_sooner = self._half_life and time and by_hand < time - DAY / 2
+        earliest = self.choice.ward_times.hour_after(by_hand) if is_sooner else None
+        return reason(Code.END_OF_RESCUE, limit=limit, time=time, earliest=earliest)
 
     def next_levels(self, recommendation: Recommendation, morning: float | None) -> list[Sampling]:
         self._require_dose()
-        if self._is_cleared:
+        if self._has_fallen_under(self._limit):
             return []
         elapsed, routine = self.case.now - self._start, {DAY, *(each.hours for each in self._delays)}
-        is_calm = any(level.time > self._start for level in self.case.fitted_levels) and not self.alerts()
+        is_calm = self._levels and not self.alerts()
         drawn = max((level.time - self._start for level in self.case.fitted_levels), default=-math.inf)
         since = max(elapsed, drawn + self.policy.practice.on_time_hours)
         hours = [

@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
+from bayespk_xl.dosing.choice.candidates import broken_limits
 from bayespk_xl.dosing.choice.confirmed import low_peak
 from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.level_timing import Window, first_window, ranked_times
@@ -13,7 +14,9 @@ from bayespk_xl.dosing.choice.next_level import (
     Sampling,
 )
 from bayespk_xl.dosing.choice.nomogram import first_regimens
+from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
 from bayespk_xl.dosing.choice.safety import Rule
+from bayespk_xl.dosing.choice.steps import new_exposure
 from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.transition import Action, Transition, transition_to
 from bayespk_xl.dosing.kidney_function import kidney_injury
@@ -26,10 +29,27 @@ if TYPE_CHECKING:
 
 
 class SteadyState(Strategy):
+    def awaited(self) -> Reason | None:
+        """Tablets that are dosed by their trough wait for one, unless there is a reason for less."""
+        latest, present, policy = self.choice.safety.latest, self.policy.present, self.policy
+        if not (latest and present and latest.is_in_absorption and latest.regimen == present):
+            return None
+        if policy.targets[0].measure != "trough" or self.choice.hold or broken_limits(policy, present):
+            return None
+        option = self.choice.assess(present)
+        is_urgent = option.above >= policy.practice.sure_chance or self.choice.safety.broken_by(option)
+        return (
+            None if is_urgent or new_exposure(self.choice.posterior, policy) != 1 else reason(Code.NO_TROUGH)
+        )
+
+    def offered(self, regimens: list[Regimen]) -> list[Regimen]:
+        return [self.policy.present] if self.policy.present and self.awaited() else regimens
+
     def for_option(self, option: Option, is_typed: bool) -> Strategy:
         """One dose at a time with failing or very poor kidneys, or if every regimen is likely too much."""
         is_hopeless = not is_typed and self._is_hopeless(option)
-        if self.policy.safety.waits_for_levels and (is_hopeless or kidney_injury(self.case)):
+        is_failing = self.policy.safety.cleared_by_kidneys and kidney_injury(self.case)
+        if self.policy.safety.waits_for_levels and (is_hopeless or is_failing):
             return ByLevels(self.choice, is_hopeless)
         return self
 
@@ -66,6 +86,8 @@ class SteadyState(Strategy):
             transition = self._after_a_level(transition)
         if is_continuous(option.regimen) and transition.action != Action.CONTINUE and self._is_held_on_levels:
             transition = transition.with_level_by(transition.start + practice.recheck_hours)
+        if (awaited := self.awaited()) and awaited.code == Code.NO_TROUGH:
+            transition = transition.with_level_by(self.case.now + practice.repeat_level_hours)
         return transition.with_level_by(self._first_window(transition).latest)
 
     @property

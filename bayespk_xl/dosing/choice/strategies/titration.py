@@ -57,6 +57,8 @@ class Titration(SteadyState):
     def awaited(self) -> Reason | None:
         """The present regimen goes on, unless there is a reason for less."""
         present, policy = self.policy.present, self.policy
+        if trough := super().awaited():
+            return trough
         if not present or self._has_guiding_level() or self.choice.hold:
             return None
         option = self.choice.assess(present)
