@@ -18,6 +18,7 @@ from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.first_order import first_order
 from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import WEEK, is_continuous
+from bayespk_xl.kinetics.inputs import Regimen
 from bayespk_xl.report.dialysis import dialysis_items
 from bayespk_xl.report.formats import (
     capitalised,

@@ -80,7 +80,7 @@ class Audit:
         self.last = visit.given[-1] if visit.given else None
         self.is_infused = bool(self.last and (self.last["duration (h)"] or 0) >= 12)
         self.protocol = self._protocol()
-        self._expect(0, "failed on" not in self.consult.headline)
+        self._expect(0, "failed on" not in self.consult.headline + udfs.PK_NOTE(*self.consult.arguments))
         if dialysis.is_dialysed(visit) and (self.protocol.renal or self.protocol.dialysable):
             self._on_dialysis(with_twins)
             return
