@@ -15,6 +15,7 @@ Values = Any
 """A number or an array."""
 
 FIVE_FEET = 152.4
+OBESE_BMI = 30
 
 
 def _by_sex(male: Values, for_men: Values, for_women: Values) -> Values:

@@ -12,6 +12,7 @@ from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.safety import Rule
+from bayespk_xl.dosing.choice.steps import new_interactions
 from bayespk_xl.dosing.choice.transition import Action
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.first_order import first_order
@@ -183,14 +184,8 @@ def _why_changed(advised: Recommendation, present: Option) -> str:
 
 
 def _newly_on(advised: Recommendation) -> str:
-    """An interacting drug that the latest level cannot yet show."""
-    levels, hours = advised.case.fitted_levels, advised.choice.policy.practice.recheck_hours
-    drugs = [
-        each.values["interaction"].drug
-        for each in advised.remarks
-        if each.code == Code.INTERACTION and each.values["is_on"] and each.values["time"] is not None
-        if levels and each.values["time"] > levels[-1].time - hours
-    ]
+    changes = new_interactions(advised.choice.posterior, advised.choice.policy)
+    drugs = [each.drug for each, change in changes.items() if change > 0]
     return f", once the new {listed(drugs)} takes effect" if drugs else ""
 
 

@@ -17,14 +17,13 @@ from bayespk_xl.dosing.regimens import DAY, WEEK, is_continuous
 from bayespk_xl.kinetics.inputs import DoseEvent
 from bayespk_xl.models.covariates import COVARIATES, FROM_TREATMENTS, OF_DIALYSIS, Covariate
 from bayespk_xl.models.facts import spoken
-from bayespk_xl.models.formulas import adjusted_weight, bmi, cockcroft_gault
+from bayespk_xl.models.formulas import OBESE_BMI, adjusted_weight, bmi, cockcroft_gault
 from bayespk_xl.report.dialysis import treatments_text
 from bayespk_xl.report.formats import creatinine_text, dose_text, figure, hours_text, interval_text, listed
 from bayespk_xl.report.templates import Words
 
 _LATEST = 6
 """Runs of doses, and levels, that are listed."""
-_OBESE = 30
 _TREND = 3
 """Creatinines that are listed after the first."""
 _ON_TIME = 0.2
@@ -96,7 +95,7 @@ def _kidney_function(advised: Recommendation) -> Iterator[str]:
         return
     if own is not None:
         other, weight = "", known["weight"]
-        if "height" in known and bmi(weight, known["height"]) >= _OBESE:
+        if "height" in known and bmi(weight, known["height"]) >= OBESE_BMI:
             adjusted = own * adjusted_weight(known["male"], weight, known["height"]) / weight
             other = f"; {adjusted:.0f} on adjusted weight"
         yield f"creatinine clearance {own:.0f} mL/min (Cockcroft-Gault, actual weight{other})"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from bayespk_xl.errors import PKError
 from bayespk_xl.models.covariates import identifier
 from bayespk_xl.models.dialysis_schemes import LIMITS as DIALYSIS_LIMITS
+from bayespk_xl.models.formulas import OBESE_BMI
 from bayespk_xl.models.library import drug_named, models_of
 from bayespk_xl.models.practice import FIGURES
 from bayespk_xl.models.protocol import SAFETY_LIMITS, Limits
@@ -114,7 +115,7 @@ def group_of(values: Mapping[str, float]) -> str | None:
         return "children" if "postmenstrual_age" in values else None
     if age < 18:
         return "children"
-    return OBESE if dosing_bmi(values) >= 30 else "adults"
+    return OBESE if dosing_bmi(values) >= OBESE_BMI else "adults"
 
 
 def _same_drug(row: TargetRow | LimitRow, drug: str, table: str) -> bool:

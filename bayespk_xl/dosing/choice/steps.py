@@ -14,6 +14,7 @@ from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.regimens import daily, is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
+from bayespk_xl.models.protocol import Interaction
 
 _ROUNDING = 1e-9
 
@@ -59,12 +60,21 @@ def _in_proportion(assessor: TargetAttainment) -> float:
     return daily(latest.regimen) * min(ceiling / latest.level.value, 1) / factor
 
 
+def new_interactions(posterior: Posterior, policy: EffectivePolicy) -> dict[Interaction, float]:
+    """Drugs whose effect the latest level cannot yet show: 1 if it has begun, and -1 if it has ceased."""
+    if not (levels := posterior.case.fitted_levels):
+        return {}
+    then = posterior.fits[0].subject.timeline.at(levels[-1].time - policy.practice.recheck_hours)
+    return {
+        each: change
+        for each in policy.dosing.interactions
+        if (change := policy.covariates.get(each.flag, 0) - then.get(each.flag, 0))
+    }
+
+
 def new_exposure(posterior: Posterior, policy: EffectivePolicy) -> float:
-    """What interacting drugs have multiplied the exposure by, since a few days before the latest level."""
-    since = posterior.case.fitted_levels[-1].time - policy.practice.recheck_hours
-    then, now = posterior.fits[0].subject.timeline.at(since), policy.covariates
-    drugs = policy.dosing.interactions
-    return math.prod(each.exposure ** (now.get(each.flag, 0) - then.get(each.flag, 0)) for each in drugs)
+    """What those drugs multiply the exposure by."""
+    return math.prod(each.exposure**change for each, change in new_interactions(posterior, policy).items())
 
 
 def _reach(
