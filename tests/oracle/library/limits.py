@@ -46,6 +46,8 @@ class Limits:
     def of_plan(self, rows, loaded, is_hastened=False):
         """The rows of PK_PLAN_DOSES. In any 24 h a loading dose counts as the dose after it, at most.
 
+        One that is only faster than the others is held to their limits.
+
         A patient under target gets the next dose on time, whatever the doses already given add up to.
         """
         doses = [[dose.time, dose.amount, dose.duration] for dose in self._given]
@@ -58,7 +60,7 @@ class Limits:
             if time < max([self.now, *(start + hours for start, _, hours in doses)]) - 1e-6:
                 yield f"a dose at {time} h, before `as of` or during another"
             doses.append([time, amount, duration])
-            if loaded and not index:
+            if loaded and not index and (amount > rows[-1]["amount"] or rows[-1]["duration"] > 6):
                 per_kg = "max_continuous_load_per_kg" if rows[-1]["duration"] > 6 else "max_load_per_kg"
                 most = min(self._most["max_load"], self._set.get(per_kg, 0) * self._kg)
                 yield from _above("a load", amount, most)
