@@ -12,7 +12,7 @@ from statistics import fmean, median, median_low
 from typing import NamedTuple
 
 from bayespk_xl.dosing.case import Case, inputs
-from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY, WEEK, continuous_infusion, is_continuous
+from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY, WEEK, continuous_infusion, daily, is_continuous
 from bayespk_xl.dosing.set_days import Week, week_of
 from bayespk_xl.dosing.thresholds import RECORD
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
@@ -148,6 +148,20 @@ class DoseHistory:
         if count and count == len(self.administrations):
             return self.present
         return self._regimen(self.administrations[:count])
+
+    def since(self, present: Regimen) -> float:
+        """When the present daily dose began. A steady state began long ago."""
+        doses, amounts = self.administrations, self.cycle or (present.dose,)
+        first = len(doses) - 1
+        while first and doses[first - 1].amount in amounts and not doses[first].every:
+            first -= 1
+        if doses[first].every and doses[first].every == present.interval:
+            return -math.inf
+        for count in range(len(doses) - 1, first + 2 * len(amounts) - 1, -1):  # a change of interval alone
+            before = self.regimen_before(doses[count].time)
+            if before and not math.isclose(daily(before), daily(present)):
+                return doses[count].time
+        return doses[first].time
 
     @cached_property
     def stopped_at(self) -> float | None:

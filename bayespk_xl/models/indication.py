@@ -47,8 +47,12 @@ class Indication:
     """Those that give way where both are named."""
     is_product: bool = False
     """A regimen of another product is never converted to it."""
+    brands: tuple[str, ...] = ()
+    """These name it too. It is ordered by brand."""
     advice: tuple[str, ...] = ()
     """Sentences to show beside a plan."""
+    rise_only_if: str = ""
+    """In place of the drug's."""
 
 
 class Mention(NamedTuple):
@@ -75,7 +79,7 @@ def reading(text: str, indications: tuple[Indication, ...], others: tuple[str, .
     >>> [len(reading(text, known).named) for text in ("Endocarditis", "?endocarditis", "no endocarditis")]
     [1, 0, 0]
     """
-    found = {each: list(_mentions(text, (each.name, *each.words))) for each in indications}
+    found = {each: list(_mentions(text, (each.name, *each.words, *each.brands))) for each in indications}
     plain = [each for each, mentions in found.items() if any(not m.is_doubted for m in mentions)]
     names = {each.name for each in plain}
     plain = [each for each in plain if not each.variant_of or each.variant_of in names]
@@ -87,6 +91,11 @@ def reading(text: str, indications: tuple[Indication, ...], others: tuple[str, .
         next((each.word for each in _mentions(text, others) if not each.is_doubted), ""),
         bool(_CONVERSION.search(spelled(text))),
     )
+
+
+def stated(text: str, stems: Iterable[str]) -> list[str]:
+    """Those of the stems that a text neither denies nor doubts."""
+    return [stem for stem in stems if any(not each.is_doubted for each in _mentions(text, [stem]))]
 
 
 def with_variants(named: Indication, indications: Sequence[Indication]) -> list[Indication]:

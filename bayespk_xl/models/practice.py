@@ -20,6 +20,7 @@ class Practice:
     max_rise: float
     max_daily_rise: float
     usual_daily_cut: float
+    max_daily_cut: float
     max_cut: float
     max_cut_after_hold: float
     usual_rise: float
@@ -27,6 +28,7 @@ class Practice:
     recheck_hours: float
     intensive_care_level_hours: float
     guiding_hours: float
+    steady_hours: float
     turnaround_hours: float
     repeat_level_hours: float
     shortest_hold_hours: float
@@ -70,6 +72,7 @@ class Practice:
     round_6_hourly: float
     creatinine_hours: float
     creatinine_creep: float
+    poor_clearance: float
     first_level_by_dose: float
     first_level_from_hours: float
     first_level_by_hours: float
@@ -77,6 +80,7 @@ class Practice:
     routine_level_hours: float
     first_dose_per_kg: float
     first_interval: float
+    first_dose_wait_hours: float
     dose_tolerance: float
     first_regimen_excess: float
     empirical_mic: float

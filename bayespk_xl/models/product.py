@@ -13,6 +13,14 @@ class Product(NamedTuple):
     """The model's mg in one mg of it. None for a product that the models do not describe."""
 
 
+class Combination(NamedTuple):
+    """A product that is ordered by the mass of two drugs together."""
+
+    name: str
+    factor: float
+    """Its mg for each mg of the drug."""
+
+
 class DoseBasis(NamedTuple):
     """What a case's amounts, and the doses advised, are mg of: the product of the latest dose."""
 

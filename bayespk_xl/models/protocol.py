@@ -10,7 +10,7 @@ from bayespk_xl.errors import PKError
 from bayespk_xl.models.facts import Range
 from bayespk_xl.models.indication import Indication
 from bayespk_xl.models.practice import USUAL_PRACTICE, Practice
-from bayespk_xl.models.product import Product
+from bayespk_xl.models.product import Combination, Product
 from bayespk_xl.models.sensitivity import Sensitivity
 from bayespk_xl.models.start import Start
 
@@ -320,6 +320,8 @@ class Dosing:
     """Said of a patient who could be pregnant."""
     rise_only_if: str = ""
     """Where a low level alone is no reason for more drug, the clause that is."""
+    uncontrolled: tuple[str, ...] = ()
+    """Word stems by which an indication says that this is so."""
     label_daily: float = math.inf
     label_daily_per_kg: float = math.inf
     """The label's largest maintenance dose in a day, where the limits allow more."""
@@ -327,6 +329,7 @@ class Dosing:
     """How a note says a model's own covariate: a flag's no and yes, or a number's one template."""
     products: tuple[Product, ...] = ()
     """A medication is the first of these that its name fits."""
+    combination: Combination | None = None
     sensitivities: tuple[Sensitivity, ...] = ()
     review_mic: float = math.inf
     """From this MIC in mg/L, the choice of drug should be reviewed."""

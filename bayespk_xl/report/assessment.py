@@ -19,7 +19,7 @@ from bayespk_xl.dosing.first_order import first_order
 from bayespk_xl.dosing.kidney_function import creatinines_since, is_creeping, kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.report.dialysis import status_text
-from bayespk_xl.report.formats import listed, measure_text, regimen_text, spread_text
+from bayespk_xl.report.formats import creatinine_text, listed, measure_text, regimen_text, spread_text
 from bayespk_xl.report.reasons import reasons_text
 from bayespk_xl.report.record import when_drawn
 from bayespk_xl.report.templates import Words
@@ -83,10 +83,13 @@ def _kidneys(advised: Recommendation) -> str:
         return "Creatinine shows acute kidney injury."
     before, *_ = since = creatinines_since(case, case.start)
     if is_creeping(case, policy.practice.creatinine_creep):
-        rise = since[-1] / before - 1
-        return f"Creatinine is up {rise:.0%} since the first dose: review every drug that may be the cause."
+        itself = f", {case.models[0].drug} too" * bool(policy.dosing.if_injured or policy.safety.level_first)
+        return (
+            f"Creatinine is up {since[-1] / before - 1:.0%}, from {creatinine_text(before)}: look for "
+            f"dehydration, and review every drug that may be the cause{itself}."
+        )
     if max(since) >= policy.practice.creatinine_creep * before:
-        return f"Creatinine rose by {max(since) / before - 1:.0%} after the first dose, and is recovering."
+        return f"Creatinine rose by {max(since) / before - 1:.0%}, and is recovering."
     return ""
 
 
@@ -143,6 +146,14 @@ def _by_the_levels(advised: Recommendation, present: Option) -> str:
     is_overruled = is_moved or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(bound_by)
     if latest := latest if is_overruled else choice.strategy.deciding_level():
         words, verdict = Words(advised.case), "in range"
+        if targets[0].measure == "AUC24" and floor and ceiling < math.inf:
+            area = choice.assessor.spread("AUC24", present.regimen)
+            verdict += words(
+                " ({floor:g} to {ceiling:level}), with an AUC24 of {area:area}",
+                floor=floor,
+                ceiling=ceiling,
+                area=area,
+            )
         if latest.is_below(floor):
             verdict = f"low: under {words.level(floor)}"
         elif latest.is_above(ceiling):

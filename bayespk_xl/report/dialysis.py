@@ -208,7 +208,9 @@ def _why(advised: Recommendation, plan: DialysisPlan) -> str:
 def treatments_text(case: Case) -> str:
     """The status, the latest treatments and the schedule."""
     words, dialysis, patient = Words(case), case.dialysis, case.patient
-    parts = [status_text(case)] if dialysis.kind != "no" else []
+    running = dialysis.running(case.now)
+    is_said_below = running and running.start > -math.inf and running.kind == dialysis.kind == "CRRT"
+    parts = [status_text(case)] if dialysis.kind != "no" and not is_said_below else []
     if days := [_DAYS[day] for day in patient.dialysis_days]:
         hour = patient.dialysis_time
         parts.append(listed(days) + ("" if hour is None else f" at {int(hour):02}:{round(hour % 1 * 60):02}"))

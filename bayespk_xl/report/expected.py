@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bayespk_xl.dosing.choice.confirmed import low_peak
+from bayespk_xl.dosing.choice.confirmed import measured_peak
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.transition import Action
@@ -46,9 +46,10 @@ def _beside_the_levels(advised: Recommendation, target: Target) -> str:
     """A forecast that misses its target is a risk to be measured. The plan's table has its figures."""
     policy, regimen, model = advised.choice.policy, advised.option.regimen, advised.case.models[0]
     name, (scale, unit) = measure_text(target), scale_and_unit(target.measure, model)
-    if target == policy.targets[0] and policy.present and (peak := low_peak(policy)):
+    if target == policy.targets[0] and policy.present and (peak := measured_peak(policy)):
         level = figure(peak * regimen.dose / policy.present.dose, 2)
-        return f"{capitalised(name)} about {level}{unit}, in proportion to the last peak."
+        basis = "from the levels" if regimen.dose == policy.present.dose else "in proportion to the last peak"
+        return f"{capitalised(name)} about {level}{unit}, {basis}."
     spread = advised.choice.assessor.spread(target.measure, regimen, target.hours)
     if target.low <= spread.median <= target.high:
         return f"{capitalised(name)} {spread_text(spread, target.measure, model)}."

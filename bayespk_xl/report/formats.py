@@ -10,6 +10,7 @@ from bayespk_xl.dosing.choice.targets import unit_of
 from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY, WEEK, daily, is_continuous
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 from bayespk_xl.models.model import Model
+from bayespk_xl.models.product import Combination
 from bayespk_xl.models.protocol import Target
 from bayespk_xl.models.units import CREATININE_UMOL_PER_MG_DL
 
@@ -99,30 +100,36 @@ def _how_given(duration: float, oral: bool) -> str:
     return "by mouth" if oral else f"IV over {hours_text(duration)}" if duration else "IV bolus"
 
 
-def _amount(amount: float, weight: float | None) -> str:
-    return mg(amount) + (f" ({figure(amount / weight, 2)} mg/kg)" if weight else "")
+def _amount(amount: float, weight: float | None, product: Combination | None) -> str:
+    """
+    >>> _amount(2000, 20, Combination("piperacillin/tazobactam", 1.125))
+    '2000 mg (100 mg/kg; piperacillin/tazobactam 2.25 g)'
+    """
+    beside = [f"{figure(amount / weight, 2)} mg/kg"] if weight else []
+    beside += [f"{product.name} {amount * product.factor / 1000:g} g"] if product else []
+    return mg(amount) + f" ({'; '.join(beside)})" * bool(beside)
 
 
-def dose_text(dose: DoseEvent, weight: float | None = None) -> str:
-    return f"{_amount(dose.amount, weight)} {_how_given(dose.duration, dose.oral)}"
+def dose_text(dose: DoseEvent, weight: float | None = None, product: Combination | None = None) -> str:
+    return f"{_amount(dose.amount, weight, product)} {_how_given(dose.duration, dose.oral)}"
 
 
 @lru_cache(maxsize=2048)
-def regimen_text(regimen: Regimen, weight: float | None = None) -> str:
+def regimen_text(regimen: Regimen, weight: float | None = None, product: Combination | None = None) -> str:
     """
     >>> regimen_text(Regimen(1250, 12, 1.5, False))
     '1250 mg IV over 1.5 h every 12 h'
     """
     if is_continuous(regimen):
         rate = figure(regimen.dose / regimen.interval)
-        return f"{_amount(daily(regimen), weight)} a day by continuous infusion ({rate} mg/h)"
+        return f"{_amount(daily(regimen), weight, product)} a day by continuous infusion ({rate} mg/h)"
     how = _how_given(regimen.duration, regimen.oral)
     often = (
         "three times a week"
         if regimen.interval == THRICE_WEEKLY
         else f"every {interval_text(regimen.interval)}"
     )
-    return f"{_amount(regimen.dose, weight)} {how} {often}"
+    return f"{_amount(regimen.dose, weight, product)} {how} {often}"
 
 
 def measure_text(target: Target) -> str:
@@ -157,7 +164,6 @@ def spread_text(spread: Sequence[float], measure: str, model: Model) -> str:
         ends = f" (90% interval {low:.0f} to {high:.0f})" * (round(low) < round(high))
         return f"{median:.0f}{unit}{ends}"
     is_bounded = high < (_UNBOUNDED * median if "vmax" in model.equations else math.inf)
-    ends = (
-        f"to {figure(high, 2)}" if is_bounded else "upwards" + ": it may never level off" * (high == math.inf)
-    )
+    beyond = "it may never level off" if high == math.inf else "it may go on climbing"
+    ends = f"to {figure(high, 2)}" if is_bounded else f"upwards: {beyond}"
     return f"{figure(median, 2 if median < 10 else 3)}{unit} (90% interval {figure(low, 2)} {ends})"

@@ -12,6 +12,7 @@ from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
 from bayespk_xl.errors import PKError
+from bayespk_xl.models.indication import stated
 from bayespk_xl.report.dialysis import dialysis_summary
 from bayespk_xl.report.reasons import error_text, reason_text, reasons_text
 from bayespk_xl.report.templates import Words
@@ -97,15 +98,16 @@ def _order(advised: Recommendation, has_follow_up: bool) -> str:
 def _product(advised: Recommendation) -> str:
     policy = advised.choice.policy
     named = policy.indication if policy.indication and policy.indication.is_product else None
-    return (
-        f" The product is {named.name}: order it by brand."
-        if named and named != policy.dosing.indications[0]
-        else ""
-    )
+    if not named or named == policy.dosing.indications[0]:
+        return ""
+    brands = stated(advised.case.indication_text, named.brands)
+    if len(brands) != 1:
+        return f" The product is {named.name}: order it by brand."
+    return f" Order it by brand, as {brands[0]}{f' ({named.name})' * (named.name not in brands)}."
 
 
 def _left_out(advised: Recommendation) -> float | None:
-    """When the old order's next dose is due, if the plan has none until well after."""
+    """When the old order's next dose is due, if the plan has none near that time."""
     policy, history = advised.choice.policy, dose_history(advised.case)
     if not (policy.present and history.given) or policy.on_infusion or history.stopped_at is not None:
         return None
@@ -113,7 +115,9 @@ def _left_out(advised: Recommendation) -> float | None:
         policy.present._replace(interval=DAY) if advised.choice.reading else policy.present
     )  # a first dose may be ordered daily
     due, slack = history.next_due(old), policy.practice.slack(old.interval)
-    is_left_out = advised.case.now - slack <= due < advised.transition.start - slack
+    coming = advised.transition.coming
+    is_early = advised.transition.start < due and all(abs(dose.time - due) > slack for dose in coming)
+    is_left_out = is_early or advised.case.now - slack <= due < advised.transition.start - slack
     return advised.choice.ward_times.nearest_hour(due) if is_left_out and due > advised.case.now else None
 
 
@@ -212,7 +216,9 @@ def _giving(advised: Recommendation) -> str:
         then = "then {regimen:regimen} " + (
             "straight after it" if is_continuous(option.regimen) else "from {second:time}"
         )
-        return f"{stop}Give a {transition.first} of {{dose:dose}} {{start:when}}, {then}."
+        return (
+            f"{stop}Give a {transition.first} of {{dose:dose}} {{start:when}}, {then}.{_leave_out(advised)}"
+        )
     is_moved = (
         transition.coming[1:]
         and abs(transition.coming[1].time - transition.start - option.regimen.interval) > 0.01
@@ -226,14 +232,17 @@ def _giving(advised: Recommendation) -> str:
     if action == Action.START:
         verb = "Restart with" if transition.past else "Start"
     order = f"{verb} {{regimen:regimen}}, beginning {{start:when}}{after}.{_leave_out(advised)}"
-    if condition := _condition(advised):
+    if condition := rise_condition(advised):
         return f"If {condition}, {order[0].lower()}{order[1:]} Otherwise continue {{present:regimen}}."
     return stop + order
 
 
-def _condition(advised: Recommendation) -> str:
+def rise_condition(advised: Recommendation) -> str:
     """What a rise depends on, for a drug that is dosed by its effect."""
     policy = advised.choice.policy
     if advised.chosen or advised.action != Action.CHANGE or not policy.present:
         return ""
-    return policy.dosing.rise_only_if * (daily(advised.option.regimen) > daily(policy.present))
+    if stated(advised.case.indication_text, policy.dosing.uncontrolled):
+        return ""
+    clause = (policy.indication and policy.indication.rise_only_if) or policy.dosing.rise_only_if
+    return clause * (daily(advised.option.regimen) > daily(policy.present))

@@ -9,6 +9,8 @@ from bayespk_xl.dosing.choice.confirmed import has_peak, low_peak
 from bayespk_xl.dosing.choice.follow_up import needed_by
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.recommendation import Recommendation
+from bayespk_xl.dosing.choice.transition import Action
+from bayespk_xl.dosing.regimens import DAY, is_continuous
 from bayespk_xl.report.formats import listed
 from bayespk_xl.report.templates import Words
 
@@ -54,7 +56,7 @@ def sample_text(advised: Recommendation, sampling: Sampling) -> str:
     if sampling.sample == Sample.TROUGH and not advised.withheld:
         doses = advised.transition.coming + advised.transition.undecided
         ahead = next((dose.time - sampling.time for dose in doses if dose.time >= sampling.time), 0)
-        is_early = 1 <= ahead <= advised.choice.policy.practice.turnaround_hours + 1
+        is_early = 1 <= ahead <= DAY / 4
         kind = f"trough, {ahead:.0f} h before a dose" if is_early else kind
     return ", ".join(filter(None, ("the morning round" * sampling.on_round, kind)))
 
@@ -90,7 +92,18 @@ def next_level_text(advised: Recommendation, morning: float | None) -> str:
     when = "now" if best.time <= advised.case.now else Words(advised.case).time(best.time)
     why = purpose_text(advised, best, morning, unsaid=_FOR_THE_PHARMACIST)
     parts = f"{when} ({sample_text(advised, best)}).", why, _wait(advised, best), _peaks(advised, best)
-    return " ".join(filter(None, parts))
+    return " ".join(filter(None, (*parts, _after_a_hold(advised))))
+
+
+def _after_a_hold(advised: Recommendation) -> str:
+    if advised.withheld or advised.action != Action.HOLD or advised.is_one_at_a_time or not advised.doses:
+        return ""
+    practice = advised.choice.policy.practice
+    hours = max(practice.recheck_hours, 2 * advised.option.regimen.interval)
+    hours = practice.recheck_hours if is_continuous(advised.option.regimen) else hours
+    return Words(advised.case)(
+        "Check the new dose by a level about {hours:hours} after restarting.", hours=hours
+    )
 
 
 def _peaks(advised: Recommendation, sampling: Sampling) -> str:

@@ -31,7 +31,7 @@ from bayespk_xl.report.formats import (
     spread_text,
     target_text,
 )
-from bayespk_xl.report.headline import summary
+from bayespk_xl.report.headline import rise_condition, summary
 from bayespk_xl.report.reasons import reason_text, rules_text
 from bayespk_xl.report.templates import Words
 
@@ -133,7 +133,8 @@ def _order(advised: Recommendation) -> Iterator[Line]:
     is_tablets = is_tablets and not advised.is_left_to_the_day
     if made_up := strengths and is_tablets and tablets(regimen.dose, strengths):
         each = listed([f"{count} × {mg(strength)}" for strength, count in made_up.items()])
-        yield Line(Kind.REMARK, "tablets", f"Each dose is {each}.")
+        dose = f" of {mg(regimen.dose)}" * bool(rise_condition(advised))
+        yield Line(Kind.REMARK, "tablets", f"Each dose{dose} is {each}.")
 
 
 def _forecasts(advised: Recommendation) -> Iterator[Line]:
@@ -147,13 +148,29 @@ def _forecasts(advised: Recommendation) -> Iterator[Line]:
     yield Line(Kind.FORECAST, "chance", _chances(option), option.within)
     predicted = _predicted("predicted", choice, option)
     kept_up = f" That is if {regimen_text(option.regimen)} were kept up." * bool(transition.undecided)
-    yield predicted._replace(text=predicted.text + kept_up)
+    kept_up += f" That is after the rise to {mg(option.regimen.dose)}." * bool(rise_condition(advised))
+    yield predicted._replace(text=predicted.text + kept_up + _in_proportion(choice, option))
     yield from _hand_calculation(choice)
     if transition.past and choice.present and choice.present.regimen != option.regimen:
         line = _predicted("present regimen", choice, choice.present)
         yield line._replace(
             text=f"{regimen_text(choice.present.regimen)}. {line.text} {_chances(choice.present)}"
         )
+
+
+def _in_proportion(choice: Choice, option: Option) -> str:
+    """Where that sum leaves a high trough too high after a cut, and the model does not."""
+    latest, policy, regimen = choice.safety.latest, choice.policy, option.regimen
+    if not (latest and latest.regimen and latest.is_trough) or policy.saturable or option.is_excessive:
+        return ""
+    is_cut = regimen.interval == latest.regimen.interval and regimen.dose < latest.regimen.dose
+    level = latest.level.value * regimen.dose / latest.regimen.dose
+    if not is_cut or policy.targets[0].measure != "trough" or level <= policy.trough_range[1]:
+        return ""
+    return Words(choice.case)(
+        " In proportion to the measured trough it would be {level:level}, so a further cut may be needed.",
+        level=level,
+    )
 
 
 def _hand_calculation(choice: Choice) -> Iterator[Line]:
@@ -173,7 +190,11 @@ def _hand_calculation(choice: Choice) -> Iterator[Line]:
         text += f", level at {hours:g} h {{timed}}" if hours else ""
         text += ", trough {trough:2}" * bool(present)
     if choice.policy.aims_at_peak or not (found.regimen and found.auc24):
-        yield Line(Kind.FORECAST, "hand calculation", words(f"{text} {{unit}}.", **values))
+        text += " {unit}."
+        if (present := choice.policy.present) and choice.policy.aims_at_peak:
+            is_higher = choice.assessor.spread("trough", present).low > found.level(present.interval)
+            text += " The fall slows late in the interval, so the true trough is higher." * is_higher
+        yield Line(Kind.FORECAST, "hand calculation", words(text, **values))
         return
     ours = choice.assessor.spread("AUC24", found.regimen)
     basis = "at steady state" if found.is_first_dose else "if that was steady state"
@@ -201,6 +222,9 @@ def _predicted(item: str, choice: Choice, option: Option) -> Line:
     }
     text = "; ".join(f"{n} {spread_text(s, asked[n][0], choice.case.models[0])}" for n, s in spreads.items())
     text += ", at steady state" * is_steady + ", from the population alone" * (not choice.case.fitted_levels)
+    if (latest := choice.safety.latest) and latest.level.uncorrected:
+        share = latest.level.uncorrected / latest.level.value
+        text += f", corrected for albumin: the laboratory's figure will be about {share:.0%} of that"
     return Line(Kind.FORECAST, item, f"{capitalised(text)}.", *next(iter(spreads.values())))
 
 

@@ -30,6 +30,7 @@ _ON_TIME = 0.2
 """The share of an interval by which regular doses may stray."""
 _SHORTEST_ROUNDED = 4
 """An interval of so many hours or more is given to the hour."""
+_SIZES = {"ffm": "fat-free mass", "lean_weight": "lean weight", "ibw": "ideal weight"}
 _SAID_APART = frozenset({"weight", "creatinine", "crcl", "mic", "male", "female"})
 
 
@@ -67,7 +68,12 @@ def values_used(advised: Recommendation) -> Iterator[str]:
         parts.append(f"creatinine {creatinine_text(known['creatinine'])}")
     if policy.safety.cleared_by_kidneys or "creatinine" in used:
         parts += _kidney_function(advised)
-    parts += (_covariate(advised.case, name, known[name]) for name in sorted(used - _SAID_APART))
+    used |= advised.case.dialysis.bearing & given & known.keys()
+    parts += (
+        _covariate(advised.case, name, known[name])
+        + " (assumed)" * (name in OF_DIALYSIS and name not in given)
+        for name in sorted(used - _SAID_APART)
+    )
     if "mic" in known:
         parts.append(f"MIC {known['mic']:g} mg/L")
     if parts:
@@ -100,7 +106,11 @@ def _kidney_function(advised: Recommendation) -> Iterator[str]:
             other = f"; {adjusted:.0f} on adjusted weight"
         yield f"creatinine clearance {own:.0f} mL/min (Cockcroft-Gault, actual weight{other})"
     if (used := typical.get("crcl")) is not None and not (own and math.isclose(used, own, rel_tol=0.02)):
-        yield f"{'which the model takes as' if own else 'creatinine clearance'} {float(used):.0f} mL/min"
+        said = f"{float(used):.0f} mL/min"
+        for name, size in _SIZES.items():
+            if own and name in typical and math.isclose(own * typical[name] / known["weight"], used):
+                said += f" (on {size})"
+        yield f"{'which the model takes as' if own else 'creatinine clearance'} {said}"
 
 
 def _covariate(case: Case, name: str, value: float) -> str:

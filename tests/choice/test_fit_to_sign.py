@@ -50,7 +50,7 @@ def test_a_beta_lactams_first_level_is_a_trough_on_the_second_day():
 
 def test_tablets_go_on_the_rounds_and_are_measured_by_a_morning_trough():
     arguments = dated("tacrolimus", 16.5, unit="µg/L", **GRAFT)
-    assert "with the next at Tue 2 Mar 09:00" in PK_HEADLINE(*arguments)
+    assert "beginning at Mon 1 Mar 21:00" in PK_HEADLINE(*arguments)
     assert booked(PK_NOTE(*arguments), "Next level") == 3 * 24 + 9
 
 

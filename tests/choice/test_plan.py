@@ -84,10 +84,15 @@ def test_a_running_infusion_stops_for_a_hold():
     assert after == sorted(after, reverse=True) and after[-1] < 0.9 * after[0]
 
 
-def test_a_low_patient_catches_up_and_the_planned_doses_are_cancelled():
+def test_a_low_patient_starts_at_once_and_the_planned_doses_are_cancelled():
     plan = items(PK_PLAN(*LOW))
-    assert plan["regimen"]["value"] < plan["catch-up dose"]["value"] <= 2000
+    assert plan["start"]["value"] == 44 and plan["regimen"]["value"] == 1500
     assert plan["planned doses"]["text"].startswith("Cancel the planned dose of 750 mg at 48 h")
+
+
+def test_a_low_patient_whose_dose_is_due_catches_up():
+    plan = items(PK_PLAN(*case(VANCOMYCIN, adult(47.5, 0.7), [(0, 750, 1, 12, 4)], [(35.5, 4.5)])))
+    assert plan["regimen"]["value"] < plan["catch-up dose"]["value"] <= 2000
 
 
 @pytest.mark.parametrize(("patient", "now"), [(LOW, 44), (TOXIC, 50), (INJURED, 46)])

@@ -20,7 +20,7 @@ def on_tablets(drug, dose, interval, days, level, unit="µg/L", **patient):
 
 
 @pytest.mark.parametrize(
-    ("dose", "level", "order"), [(4, 14.5, 3), (3, 16, 2), (5, 18.5, 3), (3, 3.2, 4), (2, 14, 1.5)]
+    ("dose", "level", "order"), [(4, 14.5, 3), (3, 16, 2), (5, 18.5, 3), (3, 3.2, 4.5), (2, 14, 1.5)]
 )
 def test_tacrolimus_moves_by_a_third_unless_the_level_calls_for_more(dose, level, order):
     assert f"Change to {order} mg" in PK_HEADLINE(*on_tablets("tacrolimus", dose, 12, 5, level, **GRAFT))

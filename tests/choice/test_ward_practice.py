@@ -146,7 +146,7 @@ def test_a_creeping_creatinine_is_pointed_out():
         [68, None, None, None, 1.28, None],
     ]
     note = PK_NOTE(*case("vancomycin", patient, [(0, 1000, 1, 12, 6)], [(59.5, 13)]))
-    assert "Creatinine is up 28% since the first dose" in note and "kidney injury" not in note
+    assert "Creatinine is up 28%, from 1.00 mg/dL" in note and "kidney injury" not in note
 
 
 def test_a_peak_that_is_low_by_hand_is_never_cut():

@@ -313,7 +313,7 @@ def methotrexate(hours, levels, doses=()):
 def test_delayed_clearance_comes_with_the_time_to_the_end_of_rescue():
     headline = PK_HEADLINE(*w.DELAYED)
     assert "Continue rescue, and review its dose now. Tell the consultant." in headline
-    assert "The level is not expected under 0.1" in headline
+    assert "The level is not expected under 0.05" in headline
 
 
 @pytest.mark.parametrize("level", [0.05, 0.3, 0.6, 2])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bayespk_xl.dosing.case import administration_problem
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy, Origin
-from bayespk_xl.dosing.choice.measurable import measurable_step, tablets
+from bayespk_xl.dosing.choice.measurable import measurable_steps, tablets
 from bayespk_xl.dosing.quantities import regimen as checked
 from bayespk_xl.dosing.regimens import DAY, continuous_infusion, daily, is_continuous
 from bayespk_xl.errors import PKError
@@ -93,7 +93,9 @@ def amounts(policy: EffectivePolicy, least: float, most: float) -> list[float]:
         counts.add(min(max(round(index * stride), first), last))
         index = max(index + 1, math.floor(index * _FINEST))
     found = {
-        _measurable(policy, count * step, first * step, last * step) for count in counts if first <= last
+        nearest_measurable(policy, count * step, first * step, last * step)
+        for count in counts
+        if first <= last
     }
     strengths = policy.limits.strengths if policy.limits.route == "oral" else ()
     is_own = (
@@ -103,15 +105,16 @@ def amounts(policy: EffectivePolicy, least: float, most: float) -> list[float]:
     return sorted(dose for dose in found if dose and (is_own or not strengths or tablets(dose, strengths)))
 
 
-def _measurable(policy: EffectivePolicy, dose: float, least: float, most: float) -> float:
+def nearest_measurable(policy: EffectivePolicy, dose: float, least: float, most: float) -> float:
     """The nearest round amount in a range. A step of one's own is kept as it stands."""
-    step = policy.limits.dose_step
+    steps = [policy.limits.dose_step]
     if policy.protocol and policy.settings["dose_step"][1] != Origin.OWN:
-        step = measurable_step(dose, step, policy.practice.dose_precision)
-    lowest, highest = math.ceil(least / step / _ROUNDING), math.floor(most / step * _ROUNDING)
-    return round(
-        float(min(max(round(dose / step), lowest), highest) * step if lowest <= highest else dose), 9
-    )
+        steps = measurable_steps(dose, steps[0], policy.practice.dose_precision)
+    for step in steps:
+        lowest, highest = math.ceil(least / step / _ROUNDING), math.floor(most / step * _ROUNDING)
+        if lowest <= highest:
+            return round(float(min(max(round(dose / step), lowest), highest) * step), 9)
+    return round(float(dose), 9)
 
 
 def loads(policy: EffectivePolicy) -> list[float]:

@@ -99,7 +99,7 @@ def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
 
 
 def low_peak(policy: EffectivePolicy) -> float | None:
-    """The latest peak on the present dose, measured or else by hand, if that is under its target.
+    """The measured peak, if that is under its target.
 
     It counts for nothing in kidney injury, or if an earlier level on no larger a dose reached the target.
     """
@@ -108,13 +108,20 @@ def low_peak(policy: EffectivePolicy) -> float | None:
         return None
     if any(level.value >= aim.low for level in _peaks(policy.case, lambda amount: amount <= present.dose)):
         return None
+    peak = measured_peak(policy)
+    return peak if peak and peak < aim.low else None
+
+
+def measured_peak(policy: EffectivePolicy) -> float | None:
+    """The latest on the present dose, measured or else by hand."""
+    if not (policy.aims_at_peak and (present := policy.present)):
+        return None
     peak, by_hand = _measured(policy, present).peak, _by_hand(policy.case, present)
-    value = math.inf
     if peak and not peak.censored:
-        value = peak.value
-    elif by_hand and by_hand.shows_the_peak:
-        value = by_hand.level(aim.hours or present.duration)
-    return value if value < aim.low else None
+        return peak.value
+    if by_hand and by_hand.shows_the_peak:
+        return by_hand.level(policy.targets[0].hours or present.duration)
+    return None
 
 
 def peak_shortfall(policy: EffectivePolicy) -> Callable[[Regimen], float]:

@@ -50,6 +50,8 @@ def _creatinine(advised: Recommendation, level: float | None) -> float | None:
     if level is not None and earliest <= level <= due + practice.on_time_hours:
         return level
     morning = times.morning_before(due)
+    if not is_daily and case.now < due < times.morning_before(case.now + DAY):
+        morning = times.morning_before(case.now + DAY)  # today's round is past
     if morning < latest + DAY / 2:
         morning = times.hour_before(due)
     return times.by_day(morning) if morning > case.now and not is_injured else morning

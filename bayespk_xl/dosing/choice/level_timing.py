@@ -16,6 +16,7 @@ from bayespk_xl.dosing.choice.next_level import (
 )
 from bayespk_xl.dosing.choice.score import is_near_enough
 from bayespk_xl.dosing.choice.transition import Action, Transition
+from bayespk_xl.dosing.choice.ward_times import WardTimes
 from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY, is_continuous
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
@@ -55,6 +56,9 @@ def first_window(policy: EffectivePolicy, transition: Transition, is_one_dose: b
         if dose.time - before.time >= DAY:
             # So early a level is still a trough, and its result is in time for the dose.
             latest = max(latest - practice.turnaround_hours, min(case.now, latest))
+            evening = WardTimes(case, practice).day_before(latest)
+            if dose.time - evening <= practice.trough_window * (dose.time - before.time):
+                earliest, latest = min(earliest, evening - 1), evening
     if latest < case.now or (latest == math.inf and not practice.first_level_from_hours):
         return ANY_TIME
     if is_one_dose and policy.protocol and policy.protocol.interval_nomogram:

@@ -11,14 +11,14 @@ _ROUND_STEPS = (0.1, 0.5, 1, 5, 10, 50, 100)
 _UNITS_PER_MG = 10_000
 
 
-def measurable_step(dose: float, least: float, precision: float) -> float:
-    """The largest round multiple of the least step that is at most a share of the dose.
+def measurable_steps(dose: float, least: float, precision: float) -> list[float]:
+    """The least step, and its round multiples that are at most a share of the dose. The largest is first.
 
-    >>> measurable_step(246, 1, 0.1), measurable_step(812, 1, 0.1), measurable_step(3000, 250, 0.1)
-    (10, 50, 250)
+    >>> measurable_steps(246, 1, 0.1), measurable_steps(812, 10, 0.1), measurable_steps(3000, 250, 0.1)
+    ([10, 5, 1], [50, 10], [250])
     """
-    steps = (step for step in _ROUND_STEPS if abs(math.remainder(step / least, 1)) < 1e-9)
-    return max([least, *(step for step in steps if least < step <= precision * dose)])
+    steps = (step for step in reversed(_ROUND_STEPS) if abs(math.remainder(step / least, 1)) < 1e-9)
+    return [*(step for step in steps if least < step <= precision * dose), least]
 
 
 def tablets(dose: float, strengths: Sequence[float]) -> dict[float, int]:

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from bayespk_xl.dosing.choice.attainment import TargetAttainment
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.value_of_information import expected_value_of_information
+from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.regimens import DAY, is_continuous
 from bayespk_xl.errors import PKError
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
+from bayespk_xl.models.practice import USUAL_PRACTICE
 
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.recommendation import Recommendation
@@ -119,7 +121,8 @@ class SamplingTimes:
             return [Sampling(time, Sample.IN_INFUSION, time - transition.start) for time in times]
         if transition.level_first:
             return [Sampling(until, Sample.BEFORE_DOSE)]
-        is_trough = any(until <= dose.time <= until + turnaround + 1 for dose in doses)
+        ahead = max(turnaround + 1, USUAL_PRACTICE.trough_window * min(self._regimen.interval, DAY))
+        is_trough = any(until <= dose.time <= until + ahead for dose in doses)
         found = [Sampling(until, Sample.TROUGH)] * is_trough
         return found + [each for dose in doses for each in self._after(dose, later)]
 
@@ -218,6 +221,9 @@ def _purpose(recommendation: Recommendation, sampling: Sampling) -> Purpose:
         return Purpose.DEADLINE
     if policy.saturable and transition.action != "continue":
         return Purpose.UNTIL_SETTLED
+    kept = policy.present if recommendation.choice.is_confirmed and transition.action == "continue" else None
+    if kept and recommendation.case.fitted_levels and dose_history(policy.case).since(kept) == -math.inf:
+        return Purpose.ROUTINE
     if (sampling.gain or 0) >= policy.practice.little_gain:
         return Purpose.GAIN
     if recommendation.option.within < policy.practice.fair_chance and not recommendation.outranks_chances:

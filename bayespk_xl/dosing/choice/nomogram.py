@@ -10,7 +10,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from bayespk_xl.dosing.choice.candidates import amounts, broken_limits, duration_of
+from bayespk_xl.dosing.choice.candidates import amounts, broken_limits, duration_of, nearest_measurable
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.kidney_function import had_renal_replacement
 from bayespk_xl.dosing.regimens import is_continuous
@@ -18,6 +18,9 @@ from bayespk_xl.kinetics.inputs import Regimen
 from bayespk_xl.models.covariates import with_derived
 from bayespk_xl.models.formulas import cockcroft_gault
 from bayespk_xl.models.protocol import FirstRegimen, Protocol
+
+_ROUNDED = 0.025
+"""The share by which a table's one dose may be moved, to be a round amount."""
 
 
 class Nomogram(NamedTuple):
@@ -127,8 +130,11 @@ def by_protocol(policy: EffectivePolicy, regimens: list[Regimen]) -> list[Regime
 
 
 def _within(table: Nomogram, row: FirstRegimen, like: Regimen, policy: EffectivePolicy) -> list[Regimen]:
-    """Like one, with each measurable dose that follows the row and does not leave the range of the table."""
+    """Like one, with each measurable dose that follows the row and keeps to the range of the table."""
     least, most = min(each.mg[0] for each in table.rows), max(each.mg[1] for each in table.rows)
+    if least == most:
+        cap = min(most * (1 + _ROUNDED), policy.max_dose, *(each.mg[1] for each in _rows(policy)))
+        least = most = nearest_measurable(policy, most, most * (1 - _ROUNDED), max(most, cap))
     regimens = (
         like._replace(dose=dose, duration=duration_of(policy, dose, like.oral))
         for dose in amounts(policy, least, min(most, policy.max_daily))

@@ -17,7 +17,7 @@ from bayespk_xl.dosing.choice.protocol_remarks import on_low_trough, on_toxicity
 from bayespk_xl.dosing.choice.ranking import Choice
 from bayespk_xl.dosing.choice.reasons import Code, Reason, Withheld, reason
 from bayespk_xl.dosing.choice.safety import Rule
-from bayespk_xl.dosing.choice.steps import is_measured_cut
+from bayespk_xl.dosing.choice.steps import is_largest_cut, is_measured_cut
 from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.strategies.dialysis import dialysis_plan
 from bayespk_xl.dosing.choice.strategies.dialysis.plan import DialysisPlan
@@ -310,7 +310,7 @@ class Recommendation:
             yield reason(Code.EXCESS_IF_KEPT_UP)
         elif option.is_excessive:
             code = Code.MAY_ACCUMULATE if Rule.LOW_TROUGH in transition.bound_by else Code.LIKELY_EXCESS
-            is_step = is_measured_cut(self.choice.assessor, option)
+            is_step = is_measured_cut(self.choice.assessor, option) or is_largest_cut(policy, option.regimen)
             yield reason(Code.ONE_STEP if is_step else code, chance=option.above)
         is_kept_up = policy.saturable and not transition.undecided
         is_rise = policy.present is not None and daily(option.regimen) > daily(policy.present)

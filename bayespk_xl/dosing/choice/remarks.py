@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from bayespk_xl.dosing.choice.attainment import POINTS, Spread
 from bayespk_xl.dosing.choice.candidates import Limit, broken_limits
 from bayespk_xl.dosing.choice.effective_policy import Origin
-from bayespk_xl.dosing.choice.nomogram import first_regimens
+from bayespk_xl.dosing.choice.nomogram import first_regimens, tabled_values
 from bayespk_xl.dosing.choice.protocol_remarks import on_interactions, on_pregnancy, on_protocol
 from bayespk_xl.dosing.choice.ranking import Choice
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
@@ -93,10 +94,13 @@ def _better_infusion(choice: Choice) -> Reason | None:
 
 
 def needs_early_level(choice: Choice) -> bool:
-    """Whether the protocol's first interval may be too short for this patient."""
+    """Whether the first interval may be too short for this patient."""
     policy, table = choice.policy, first_regimens(choice.policy)
-    if not (table and policy.safety.level_first and policy.safety.waits_for_levels):
+    if not (policy.safety.level_first and policy.safety.waits_for_levels):
         return False
+    if not table:
+        is_poor = (tabled_values(policy)[1] or math.inf) < policy.practice.poor_clearance
+        return is_poor and not (choice.case.fitted_levels or is_continuous(choice.leader.regimen))
     if not table.intervals or not table.has(choice.leader.regimen, policy.practice.dose_tolerance):
         return choice.leader.regimen != policy.present or not table.intervals
     ceilings = (each.high for each in policy.targets if each.measure == "trough" and not each.low)

@@ -18,7 +18,7 @@ from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.candidates import within_daily_limit
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
-from bayespk_xl.dosing.choice.steps import new_exposure
+from bayespk_xl.dosing.choice.steps import new_exposure, new_interactions
 from bayespk_xl.dosing.choice.ward_times import WardTimes
 from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.kidney_function import had_renal_replacement, has_risen_since, kidney_injury
@@ -168,12 +168,12 @@ class SafetyRules:
         hold = self.hold(min(transition.start, transition.on_time[0].time))
         if hold and not _is_measured_again(transition, hold):
             assert self.latest
-            times = transition.restart_times(
-                max(
-                    hold.level.time + self._practice.shortest_hold_hours,
-                    now + self._practice.turnaround_hours,
-                )
-            )
+            turnaround = self._practice.turnaround_hours
+            earliest = max(hold.level.time + self._practice.shortest_hold_hours, now + turnaround)
+            if self._injured and not transition.infusing:  # the next day's level and creatinine decide
+                repeat = hold.level.time + self._practice.repeat_level_hours
+                earliest = max(earliest, self._times.morning_before(repeat) + turnaround)
+            times = transition.restart_times(earliest)
             levels = self.latest.carried(times, transition.past) if times else ()
             start = next((t for t, c in zip(times, levels, strict=True) if c < hold.resume_below), math.inf)
             transition = transition.held_until(start, min(hold.resume_below, transition.resume_below)).bound(
@@ -240,7 +240,7 @@ class SafetyRules:
             and latest.is_above(self._policy.trough_range[1])
         ):
             return transition.with_level_by(shown + self._practice.recheck_hours)  # since no dose is held
-        if self._is_low_trough or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(transition.bound_by):
+        if self.is_low_trough or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(transition.bound_by):
             return transition.with_level_by(shown + self._practice.recheck_hours)
         return transition
 
@@ -250,13 +250,13 @@ class SafetyRules:
         A trough under the floor allows no cut, and one over the ceiling no rise. Where the aim follows the
         trough, the forecast is also scaled to pass through it: no change may then leave the target, no
         AUC that is not too high is cut, and a trough out of range that puts its own regimen off target calls
-        for a change.
+        for a change. A trough that counts as steady is itself the forecast, in proportion to the dose.
         """
         latest, regimen = self.latest, option.regimen
         if not (latest and latest.regimen and latest.is_trough_or_later):
             return
         change, (floor, ceiling) = daily(regimen) / daily(latest.regimen), self._policy.trough_range
-        is_high, is_low = latest.is_above(ceiling), self._is_low_trough
+        is_high, is_low = latest.is_above(ceiling), self.is_low_trough
         target, scaled = self._policy.targets_of(regimen)[0], math.nan
         if (
             floor
@@ -265,7 +265,8 @@ class SafetyRules:
             and latest.is_trough
             and latest.is_alone
         ):
-            scaled = option.aim * latest.ratio_to_fit
+            is_as_measured = target.measure == "trough" and self._is_steady_trough
+            scaled = latest.level.value * change if is_as_measured else option.aim * latest.ratio_to_fit
         too_much = latest.level.censored != "<" and not is_low and scaled > target.high
         too_little = latest.level.censored != ">" and not is_high and scaled < target.low
         is_enough = target.measure == "AUC24" and not is_high and scaled / change <= target.high
@@ -283,12 +284,21 @@ class SafetyRules:
         if is_low and scaled / change < target.low and not is_rise:
             yield Rule.LOW_TROUGH
 
+    @cached_property
+    def _is_steady_trough(self) -> bool:
+        """Whether it needs no forecast. A new interacting drug would."""
+        latest, present = self.latest, self._policy.present
+        if not (latest and present and latest.regimen == present) or self._practice.steady_hours == math.inf:
+            return False
+        hours = latest.level.time - self._history.since(present) + self._practice.on_time_hours
+        return hours >= self._practice.steady_hours and not new_interactions(self._posterior, self._policy)
+
     def _cut_for(self, level: Level, ceiling: float) -> float:
         """The share of the rate that would bring that level under the ceiling, by a change worth making."""
         return min(ceiling / level.value, 1 / self._practice.least_change)
 
     @cached_property
-    def _is_low_trough(self) -> bool:
+    def is_low_trough(self) -> bool:
         latest = self.latest
         if not (latest and latest.is_trough and latest.is_alone and self._are_kidneys_steady):
             return False
@@ -320,7 +330,7 @@ class SafetyRules:
             ("peak", "level")
         ):
             return False
-        if self._is_low_trough and self.latest:
+        if self.is_low_trough and self.latest:
             return bool(self.latest.carried([due], transition.past)[0] < transition.resume_below)
         return present.below > 0.5 and not transition.is_hold
 

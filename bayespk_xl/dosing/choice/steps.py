@@ -20,7 +20,7 @@ _ROUNDING = 1e-9
 
 
 def by_steps(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
-    """An interacting drug may be offset in one step."""
+    """An interacting drug may be offset in one step. A low trough allows the largest safe rise."""
     policy, now = assessor.policy, daily(present)
     practice = policy.practice
     factor = math.prod(e.exposure for e in policy.dosing.interactions if policy.covariates.get(e.flag))
@@ -38,6 +38,10 @@ def by_steps(assessor: TargetAttainment, options: list[Option], present: Regimen
 
     cut = _reach(alike, now, -1, now - least, is_low_enough)
     rise = _reach(alike, now, 1, most - now, lambda each: each.below <= 0.5)
+    cut = min(cut, _reach(alike, now, -1, _largest_cut(policy, now), lambda _: True))
+    latest = LatestLevel(assessor.posterior, practice.trough_window)
+    if latest.is_trough and latest.is_below(policy.trough_range[0]):
+        rise = math.inf
     return [each for each in options if -cut - _ROUNDING <= daily(each.regimen) - now <= rise + _ROUNDING]
 
 
@@ -48,6 +52,20 @@ def is_measured_cut(assessor: TargetAttainment, option: Option) -> bool:
         return False
     is_enough = daily(option.regimen) <= _in_proportion(assessor) < math.inf
     return is_enough and option.above < policy.practice.sure_chance
+
+
+def is_largest_cut(policy: EffectivePolicy, regimen: Regimen) -> bool:
+    """Whether one more dose step would take more than a change may."""
+    less = regimen._replace(dose=regimen.dose - policy.limits.dose_step)
+    now = daily(policy.present or regimen)
+    return 0 < now - daily(regimen) <= _largest_cut(policy, now) < now - daily(less)
+
+
+def _largest_cut(policy: EffectivePolicy, now: float) -> float:
+    """In mg a day, enough or not."""
+    practice, toxic = policy.practice, policy.dosing.toxic_level or policy.hold_levels[0]
+    levels = [level.value for level in policy.case.fitted_levels[-1:] if level.value > toxic]
+    return max([practice.max_daily_cut, *(now * max(practice.max_cut, 1 - toxic / each) for each in levels)])
 
 
 def _in_proportion(assessor: TargetAttainment) -> float:

@@ -16,7 +16,7 @@ from bayespk_xl.dosing.choice.safety import Hold, Rule
 from bayespk_xl.dosing.dose_history import BAG_CHANGE_HOURS, dose_history
 from bayespk_xl.dosing.fitting.draws import Draws
 from bayespk_xl.dosing.kidney_function import kidney_injury
-from bayespk_xl.dosing.regimens import DAY, is_continuous, repeated
+from bayespk_xl.dosing.regimens import DAY, daily, is_continuous, repeated
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 
 if TYPE_CHECKING:
@@ -101,7 +101,8 @@ def transition_to(choice: Choice, regimen: Regimen) -> Transition:
     past = doses_so_far(choice)
     action = action_of(regimen, present, past)
     if not past:
-        return Transition(action, past, *first_doses(choice, regimen, past, now))
+        begins = choice.ward_times.first_tablet(regimen.interval) if regimen.oral else now
+        return Transition(action, past, *first_doses(choice, regimen, past, begins))
     idle = now - past[-1].time - past[-1].duration
     if present and idle > (
         BAG_CHANGE_HOURS if policy.on_infusion else policy.practice.restart_intervals * present.interval
@@ -124,17 +125,33 @@ def transition_to(choice: Choice, regimen: Regimen) -> Transition:
     if start > earliest or unmeasured:
         return transition.starting(start)
     coming, first = first_doses(choice, regimen, past, start)
-    is_loaded = not present and policy.limits.max_load_per_kg and policy.targets[0].measure == "AUC24"
-    may_run_low = first == "catch-up dose" or regimen.interval > DAY
-    if is_loaded and may_run_low and (sooner := _sooner(choice, regimen, past, start)) < start:
+    if _may_run_low(choice, regimen, first) and (sooner := _sooner(choice, regimen, past, start)) < start:
         coming, first = first_doses(choice, regimen, past, sooner)
     return _back_on_schedule(choice, transition._replace(coming=coming, first=first), regimen)
 
 
+def _may_run_low(choice: Choice, regimen: Regimen, first: Kind) -> bool:
+    """For a drug that is loaded: after a lone first dose, or where a low trough shows far too little."""
+    policy, present = choice.policy, choice.present
+    if not policy.limits.max_load_per_kg or policy.targets[0].measure != "AUC24":
+        return False
+    if not present:
+        return first == "catch-up dose" or regimen.interval > DAY
+    is_rise = daily(regimen) > daily(present.regimen) and not (policy.on_infusion or is_continuous(regimen))
+    is_accounted_for = dose_history(choice.case).overdue(regimen) is None
+    return (
+        is_rise
+        and is_accounted_for
+        and choice.safety.is_low_trough
+        and present.below >= policy.practice.sure_chance
+    )
+
+
 def _sooner(choice: Choice, regimen: Regimen, past: tuple[DoseEvent, ...], due: float) -> float:
-    """When the level falls to the regimen's trough. After a load, that may be well within its interval."""
+    """When the level falls to the regimen's trough. That may be well before the dose is due."""
     free = max(choice.case.now, past[-1].time + past[-1].duration)
-    times = [time for time in (free, *_waits(choice, free)) if time < due]
+    slack = choice.policy.practice.slack(regimen.interval) if choice.policy.present else 0
+    times = [time for time in (free, *_waits(choice, free)) if time < due - slack]
     trough = choice.assessor.spread("trough", regimen).median
     start = choice.thinned.first_under(trough, partial(Draws.levels, doses=past), times) if times else None
     fits = start is not None and within_daily_limit(choice.policy, past, repeated(regimen, start))
@@ -241,5 +258,6 @@ def _waits(choice: Choice, earliest: float) -> tuple[float, ...]:
         )
     times, turnaround = choice.ward_times, choice.policy.practice.turnaround_hours
     first, *later = (times.hour_after(earliest) + hours for hours in _WAITS if hours <= longest)
-    # The level that ends a hold is drawn by day.
-    return first, *dict.fromkeys(times.by_day(time - turnaround) + turnaround for time in later)
+    # The level that ends a hold is drawn and read by day.
+    drawn = (times.by_day(time - turnaround * times.is_by_day(time)) for time in later)
+    return first, *dict.fromkeys(time + turnaround for time in drawn)

@@ -65,6 +65,12 @@ class WardTimes:
         shift = (rounds[0] - doses[1].time + interval / 2) % interval - interval / 2
         return doses[0], *(dose._replace(time=round((dose.time + shift) * 3600) / 3600) for dose in doses[1:])
 
+    def first_tablet(self, interval: float) -> float:
+        """Now, or the coming drug round if a first dose may wait for it."""
+        wait = self._practice.first_dose_wait_hours
+        rounds = self._rounds(self.hour_after(self._now), interval)
+        return next((each for each in rounds if 0 < each - self._now <= wait), self._now)
+
     def is_by_day(self, time: float) -> bool:
         """Whether a level can be drawn then without waking the patient."""
         if self._clock.origin is None:
@@ -79,6 +85,11 @@ class WardTimes:
         """That time, or else the first whole hour by day after it."""
         hours = (self._floor(time) + count for count in range(1, 25))
         return time if self.is_by_day(time) else next(filter(self.is_by_day, hours), time)
+
+    def day_before(self, time: float) -> float:
+        """That time, or else the last whole hour by day before it that is still to come."""
+        hours = (self._floor(time) - count for count in range(24))
+        return next((each for each in (time, *hours) if each >= self._now and self.is_by_day(each)), time)
 
     def morning_before(self, time: float) -> float:
         """The last phlebotomy round up to that time, or its hour if none is left."""

@@ -16,7 +16,7 @@ from bayespk_xl.models.facts import Facts, Range
 from bayespk_xl.models.indication import Indication
 from bayespk_xl.models.labels import Row
 from bayespk_xl.models.practice import FIGURES, USUAL_PRACTICE
-from bayespk_xl.models.product import Product
+from bayespk_xl.models.product import Combination, Product
 from bayespk_xl.models.protocol import (
     SAFETY_LIMITS,
     Dosing,
@@ -143,6 +143,8 @@ def read_model(path: Path) -> Published:
         data[key] = list(map(tuple, data.get(key, [])))
     data["covariate_words"] = [(identifier(k), tuple(v)) for k, v in data.get("covariate_words", {}).items()]
     data["products"] = [Product(**_take(each, list(each))) for each in data.get("products", [])]
+    if "combination" in data:
+        data["combination"] = Combination(**data["combination"])
     data["sensitivities"] = [
         Sensitivity(Range(each.pop("covariate"), *each.pop("usual")), **_take(each, list(each)))
         for each in data.get("sensitivities", [])

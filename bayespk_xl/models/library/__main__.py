@@ -202,6 +202,7 @@ def _dosing(model: Model, dosing: Dosing) -> list[str]:
         and not dosing.earliest_level_hours,
         f"**With a low trough.** {dosing.if_low}": dosing.if_low,
         f"A rise is advised only if {dosing.rise_only_if}.": dosing.rise_only_if,
+        f"These words in the indication say so: {', '.join(dosing.uncontrolled)}.": dosing.uncontrolled,
         f"**In kidney injury.** {dosing.if_injured}": dosing.if_injured,
         f"**If pregnancy is possible.** {dosing.if_childbearing}": dosing.if_childbearing,
         f"Over {dosing.label_daily:g} mg a day is off label.": dosing.label_daily < math.inf,
@@ -248,7 +249,9 @@ def _dosing(model: Model, dosing: Dosing) -> list[str]:
     usual = {each.group: each for each in dosing.protocols if not each.indication}
     for place, each in enumerate(dosing.indications):
         beside = f' beside those for "{each.variant_of}"' * bool(each.variant_of)
-        words = f" Also named by these words{beside}: {', '.join(each.words)}." * bool(each.words)
+        names = ", ".join((*each.brands, *each.words))
+        words = f" Also named by these words{beside}: {names}." * bool(names)
+        words += f" A rise is advised only if {each.rise_only_if}." * bool(each.rise_only_if)
         standing = "Only the limits that differ from the default's are shown." if place else "The default."
         parts += [f"### {each.name[0].upper()}{each.name[1:]}", " ".join([standing + words, *each.advice])]
         own = [protocol for protocol in dosing.protocols if protocol.indication == each.name]

@@ -128,7 +128,7 @@ class Monitoring(Strategy):
 
         The fall only slows, so first-order decay through the last two levels gives the earliest time.
         """
-        limit, latest = self._usual_limit, self.choice.safety.latest
+        limit, latest = self._limit, self.choice.safety.latest
         if not (limit and latest and latest.level.time > self._start and latest.is_above(limit)):
             return None
         times = [self.choice.ward_times.hour_after(latest.level.time + hours) for hours in range(6, 337, 6)]

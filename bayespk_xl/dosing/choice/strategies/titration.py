@@ -52,7 +52,7 @@ class Titration(SteadyState):
         present, practice = self.policy.present, self.policy.practice
         assert present
         last = dose_history(self.case).administrations[-1].time
-        return last - self._present_since() >= max(practice.guiding_hours, _LOADS * present.interval) - 1
+        return last - self._present_since >= max(practice.guiding_hours, _LOADS * present.interval) - 1
 
     def awaited(self) -> Reason | None:
         """The present regimen goes on, unless there is a reason for less."""
@@ -144,7 +144,7 @@ class Titration(SteadyState):
         if recommendation.withheld or (self.awaited() and recommendation.action == Action.CONTINUE):
             assert self.policy.present
             interval, last = self.policy.present.interval, dose_history(self.case).administrations[-1].time
-            due, purpose = self._present_since() + practice.guiding_hours, Purpose.GUIDES
+            due, purpose = self._present_since + practice.guiding_hours, Purpose.GUIDES
             if self._has_guiding_level():
                 due, purpose = measured + practice.recheck_hours - interval, Purpose.ROUTINE
                 level = self.choice.safety.latest
@@ -199,23 +199,12 @@ class Titration(SteadyState):
             return False
         is_high = latest.is_trough_above(self.policy.trough_range[1])
         hours = 0 if is_high else self.policy.practice.guiding_hours
-        return latest.level.time > self._present_since() + hours
+        return latest.level.time > self._present_since + hours
 
+    @property
     def _present_since(self) -> float:
-        """When the present daily dose began. A steady state began long ago."""
-        history, present = dose_history(self.case), self.policy.present
-        assert present
-        doses, amounts = history.administrations, history.cycle or (present.dose,)
-        first = len(doses) - 1
-        while first and doses[first - 1].amount in amounts and not doses[first].every:
-            first -= 1
-        if doses[first].every and doses[first].every == present.interval:
-            return -math.inf
-        for count in range(len(doses) - 1, first + 2 * len(amounts) - 1, -1):  # a change of interval alone
-            before = history.regimen_before(doses[count].time)
-            if before and not math.isclose(daily(before), daily(present)):
-                return doses[count].time
-        return doses[first].time
+        assert self.policy.present
+        return dose_history(self.case).since(self.policy.present)
 
 
 class OwnTarget(Titration):

@@ -1,0 +1,85 @@
+"""How far and how soon a trough out of range moves a dose. The expected orders are a ward's."""
+
+import re
+
+import pytest
+
+from tests.choice.test_fit_to_sign import GRAFT, booked, dated
+from tests.choice.test_titration_steps import on_tablets
+from tests.choice.test_what_to_check import line
+from tests.choice.ward import records
+from udfs import PK_HEADLINE, PK_NOTE, PK_PLAN_DOSES
+
+
+def ordered(arguments):
+    return float(re.search(r"(?:Change to|Continue) ([\d.]+) mg", PK_HEADLINE(*arguments))[1])
+
+
+@pytest.mark.parametrize("days", [2, 3, 5])
+@pytest.mark.parametrize("level", [2.5, 3.6, 3.9])
+def test_a_low_tacrolimus_trough_brings_a_rise_though_the_model_expects_accumulation(days, level):
+    arguments = on_tablets("tacrolimus", 4, 12, days, level, **GRAFT)
+    assert 5 <= ordered(arguments) <= 6
+    assert "probably on target" not in line(PK_NOTE(*arguments), "ASSESSMENT")
+
+
+def test_a_tacrolimus_trough_after_one_day_is_no_reason_for_a_rise():
+    assert ordered(on_tablets("tacrolimus", 4, 12, 1, 3.6, **GRAFT)) == 4
+
+
+@pytest.mark.parametrize(("level", "dose"), [(700, 175), (950, 175), (1300, 150)])
+def test_clozapine_falls_by_one_step_or_by_up_to_a_third_if_its_level_is_toxic(level, dose):
+    arguments = on_tablets("clozapine", 200, 12, 14, level)
+    assert ordered(arguments) == dose
+    assert "psychiatrist" in PK_NOTE(*arguments) and "CAUTION" not in PK_HEADLINE(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("drug", "dose", "interval", "level", "unit"),
+    [
+        ("linezolid", 600, 12, 13.4, "mg/L"),
+        ("posaconazole", 300, 24, 3.4, "mg/L"),
+        ("imatinib", 600, 24, 3500, "µg/L"),
+    ],
+)
+def test_a_drug_with_no_hold_level_is_cut_without_waiting_for_an_assay(drug, dose, interval, level, unit):
+    arguments = on_tablets(drug, dose, interval, 10, level, unit, age=76, creatinine=1.7)
+    assert ordered(arguments) < dose and "old" not in PK_HEADLINE(*arguments)
+
+
+@pytest.mark.parametrize("level", [5.4, 6])
+def test_a_vancomycin_trough_far_too_low_does_not_wait_for_the_next_round(level):
+    arguments = dated("vancomycin", 59, [(9, 1000, 1, 12, 5)], [(56.6, level)], age=26, creatinine=0.6)
+    doses = records(PK_PLAN_DOSES(*arguments))
+    assert doses[0]["time"] % 1 * 24 <= 18
+    assert "Leave out any dose ordered for Wed 3 Mar 21:00" in PK_HEADLINE(*arguments)
+    assert 1000 + sum(each["amount"] for each in doses[:2]) <= 4500
+
+
+def test_no_dose_is_brought_forward_that_would_pass_the_daily_limit():
+    arguments = dated("vancomycin", 59, [(9, 1000, 1, 12, 5)], [(56.6, 4)], age=26, creatinine=0.6)
+    assert "2000 mg IV over 2 h every 12 h, beginning at Wed 3 Mar 21:00" in PK_HEADLINE(*arguments)
+
+
+@pytest.mark.parametrize(("creatinine", "is_early"), [(1.4, True), (0.6, False)])
+def test_poor_kidneys_get_a_vancomycin_level_before_the_second_dose(creatinine, is_early):
+    note = PK_NOTE(*dated("vancomycin", 10, age=90, sex="F", weight=50, height=155, creatinine=creatinine))
+    assert ("Wait for the result" in note) == is_early
+    assert booked(note, "Next level") <= 34 or not is_early
+
+
+def test_a_hold_in_kidney_injury_is_reviewed_on_the_next_morning_round():
+    model, _, doses, levels = dated("tobramycin", 81, [(10, 480, 0.5, 24, 3)], [(79.5, 2.7)])
+    patient = [
+        ["time", "age", "sex", "weight", "height", "creatinine (mg/dL)", "as of"],
+        ["2027-03-01 07:00", 68, "M", 80, 175, 1.0, "2027-03-04 09:00"],
+        ["2027-03-04 07:30", None, None, None, None, 1.7, None],
+    ]
+    assert booked(PK_NOTE(model, patient, doses, levels), "Next level") == 4 * 24 + 6
+
+
+def test_a_forecast_that_is_kinder_than_simple_proportion_says_so():
+    arguments = on_tablets("digoxin", 0.125, 24, 28, 2.6, age=88, creatinine=1.6, indication="AF")
+    note = PK_NOTE(*arguments)
+    assert "62.5 micrograms" in note and "it would be 1.3 µg/L" in line(note, "Predicted")
+    assert "after restarting" in line(note, "Next level")
