@@ -232,6 +232,8 @@ class DoseHistory:
             if first.time - load.time >= RECORD.continuous_hours:
                 bag = first._replace(time=load.time + load.duration - first.duration)
                 yield from self._infusion_gap(bag, first.time, is_open=False)
+        elif first.time - load.time <= self._case.dosing.after_load_hours and load.amount > first.amount:
+            return
         elif interval := self._broken_interval(0, ()):
             yield from self._gap(first._replace(time=load.time), interval, first.time, is_open=False)
 

@@ -73,6 +73,7 @@ class Practice:
     creatinine_hours: float
     creatinine_creep: float
     poor_clearance: float
+    newborn_creatinine: float
     first_level_by_dose: float
     first_level_from_hours: float
     first_level_by_hours: float

@@ -321,7 +321,12 @@ class Dosing:
     rise_only_if: str = ""
     """Where a low level alone is no reason for more drug, the clause that is."""
     uncontrolled: tuple[str, ...] = ()
-    """Word stems by which an indication says that this is so."""
+    controlled: tuple[str, ...] = ()
+    """Word stems by which an indication says that this is so, and that it is not."""
+    top_up_volume: float = 0.0
+    """In L/kg. Times what a level lacks of the middle of its target, it gives a top-up after a load."""
+    after_load_hours: float = 0.0
+    """The regular doses may begin this long after a load, and none is missing."""
     label_daily: float = math.inf
     label_daily_per_kg: float = math.inf
     """The label's largest maintenance dose in a day, where the limits allow more."""

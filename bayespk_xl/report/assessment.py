@@ -6,7 +6,7 @@ import math
 
 from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice.attainment import Option
-from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak
+from bayespk_xl.dosing.choice.confirmed import has_high_trough, is_read_by_hand, is_unread, low_peak
 from bayespk_xl.dosing.choice.filters import has_surplus
 from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.reasons import Code
@@ -21,7 +21,7 @@ from bayespk_xl.dosing.regimens import DAY, daily
 from bayespk_xl.report.dialysis import status_text
 from bayespk_xl.report.formats import creatinine_text, listed, measure_text, regimen_text, spread_text
 from bayespk_xl.report.reasons import reasons_text
-from bayespk_xl.report.record import when_drawn
+from bayespk_xl.report.record import follows_kidneys, when_drawn
 from bayespk_xl.report.templates import Words
 
 
@@ -100,9 +100,12 @@ def _exposure(advised: Recommendation) -> str:
     if choice.stop:
         return "The record must be put right before exposure can be judged."
     if advised.withheld and not advised.unchanged:
-        return "That is too high for a further dose." * bool((advised.on_dialysis or choice).hold)
+        if (advised.on_dialysis or choice).hold:
+            return "That is too high for a further dose."
+        return "" if advised.on_dialysis else _against_the_range(advised)
     if not dose_history(advised.case).given:
-        return "The first regimen rests on the patient's size, age and kidneys, and not on a level."
+        basis = "size, age and kidneys" if follows_kidneys(advised) else "size and age"
+        return f"The first regimen rests on the patient's {basis}, and not on a level."
     if choice.reading:
         return ""
     if any(each.code == Code.NO_TROUGH for each in advised.leading):
@@ -117,8 +120,27 @@ def _exposure(advised: Recommendation) -> str:
     if not present:
         is_free = choice.safety.latest and not advised.withheld and not advised.transition.is_hold
         is_single = is_free and len(advised.case.given) == 1 and choice.policy.hold_levels[0] < math.inf
-        return _course(advised) or "That follows a single dose, and lets dosing go on." * bool(is_single)
+        return _course(advised) or _after_one_dose(advised) * bool(is_single)
     return _by_the_levels(advised, present) or _by_the_forecast(advised, present)
+
+
+def _after_one_dose(advised: Recommendation) -> str:
+    levels = "Those follow" if advised.case.fitted_levels[1:] else "That follows"
+    return f"{levels} a single dose, and nothing calls for a hold."
+
+
+def _against_the_range(advised: Recommendation) -> str:
+    """Where there is no plan to say it."""
+    choice = advised.choice
+    if not advised.withheld or advised.withheld.code != Code.RENAL_REPLACEMENT:
+        return ""
+    latest, (floor, ceiling) = choice.safety.latest, choice.policy.trough_range
+    if not (latest and latest.is_trough and floor and ceiling < math.inf):
+        return ""
+    place = "under" if latest.is_below(floor) else "over" if latest.is_above(ceiling) else "in"
+    return Words(advised.case)(
+        f"That is {place} the range of {{floor:g}} to {{ceiling:level}}.", floor=floor, ceiling=ceiling
+    )
 
 
 def _by_the_levels(advised: Recommendation, present: Option) -> str:
@@ -126,7 +148,9 @@ def _by_the_levels(advised: Recommendation, present: Option) -> str:
     choice, lead = advised.choice, f"On {regimen_text(present.regimen)}"
     targets, (floor, ceiling) = choice.policy.targets_of(present.regimen), choice.policy.trough_range
     if any(each.code == Code.CONFIRMED for each in advised.remarks):
-        by_hand = choice.policy.aims_at_peak and first_order(advised.case) is not None
+        if is_unread(choice.policy):
+            return f"{lead} that level puts the peak and the trough in range, at the best estimate."
+        by_hand = is_read_by_hand(choice.policy) and first_order(advised.case) is not None
         what = "levels are" if by_hand or advised.case.fitted_levels[1:] else "level is"
         return f"{lead} the measured {what} on target{', by first-order decay' * by_hand}."
     if low_peak(choice.policy):
@@ -169,10 +193,11 @@ def _by_the_forecast(advised: Recommendation, present: Option) -> str:
     lead = f"{basis} {regimen_text(present.regimen)}"
     targets = choice.policy.targets_of(present.regimen)
     shown = [each for each in targets if each.high < math.inf] if present.above > 0.5 else targets[:1]
+    over = [t for t in shown if choice.assessor.spread(t.measure, present.regimen, t.hours).median > t.high]
     expected = (
         f"{measure_text(each)} "
         + spread_text(choice.assessor.spread(each.measure, present.regimen, each.hours), each.measure, model)
-        for each in shown
+        for each in over or shown
     )
     is_cut = advised.regimen is not None and daily(advised.regimen) < daily(present.regimen)
     surplus = " The trough is many times the MIC: less drug will do, with less risk of toxicity." * (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bayespk_xl.dosing.choice.confirmed import measured_peak
+from bayespk_xl.dosing.choice.confirmed import is_read_by_hand, measured_peak
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.transition import Action
@@ -53,6 +53,10 @@ def _beside_the_levels(advised: Recommendation, target: Target) -> str:
     spread = advised.choice.assessor.spread(target.measure, regimen, target.hours)
     if target.low <= spread.median <= target.high:
         return f"{capitalised(name)} {spread_text(spread, target.measure, model)}."
+    if target == policy.targets[0] and is_read_by_hand(policy):
+        cure = "the patient does not respond" if spread.median < target.low else "the course goes on"
+        forecast = spread_text(spread, target.measure, model)
+        return f"{capitalised(name)} {forecast}, by the model alone: measure it if {cure}."
     side, limit = ("under", target.low) if spread.median < target.low else ("over", target.high)
     return f"The {name} may settle {side} {figure(limit * scale)}{unit}, so it must be measured."
 

@@ -41,7 +41,7 @@ _DOUBTED_LEVEL = (
     "Row {rival} could be the wrong one instead.",
     "{confirmed:if}It is confirmed, so it is fitted. Consider another level.",
     "{confirmed:unless}Check its time, unit and decimal point, and whether "
-    "{high:it was drawn from the drug's line|a dose was missed}.",
+    "{high:it was drawn from the drug's line or just after a dose|a dose was missed}.",
     "{confirmed:unless}{warning:if}" + _CAUSES,
     "{stop:if}Correct, exclude or confirm it",
     *_LIFTS,

@@ -164,6 +164,8 @@ def spread_text(spread: Sequence[float], measure: str, model: Model) -> str:
         ends = f" (90% interval {low:.0f} to {high:.0f})" * (round(low) < round(high))
         return f"{median:.0f}{unit}{ends}"
     is_bounded = high < (_UNBOUNDED * median if "vmax" in model.equations else math.inf)
-    beyond = "it may never level off" if high == math.inf else "it may go on climbing"
-    ends = f"to {figure(high, 2)}" if is_bounded else f"upwards: {beyond}"
+    beyond = (
+        "upwards: it may never level off" if high == math.inf else f"to over {figure(_UNBOUNDED * median, 2)}"
+    )
+    ends = f"to {figure(high, 2)}" if is_bounded else beyond
     return f"{figure(median, 2 if median < 10 else 3)}{unit} (90% interval {figure(low, 2)} {ends})"

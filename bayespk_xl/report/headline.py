@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container
+from itertools import pairwise
 
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
@@ -165,7 +166,9 @@ def _waiting(advised: Recommendation) -> str:
             "If it is {low:limit} or less, give that dose {start:when}. If not, hold."
         )
     return (
-        f"{'Stop the infusion, and check' if transition.infusing else 'Check'} a level before the next dose. "
+        f"{_leave_out(advised)} ".lstrip()
+        + ("Stop the infusion, and check" if transition.infusing else "Check")
+        + " a level before the next dose. "
         f"If it is {{low:limit}} or less, {then} {{start:when}}. If not, hold."
     ) + " Decide each later dose with a new level and creatinine." * _is_one_dose(advised)
 
@@ -226,7 +229,8 @@ def _giving(advised: Recommendation) -> str:
     if action == Action.CONTINUE:
         after = ", and the one after at {second:time}" * bool(is_moved)
         due = f" The next dose is due {{start:when}}{after}." * (not transition.infusing)
-        return f"Continue {{regimen:regimen}}.{due}{_leave_out(advised)}"
+        verb = "Loading is complete. Go on with" if _ends_a_load(advised) else "Continue"
+        return f"{verb} {{regimen:regimen}}.{due}{_leave_out(advised)}"
     after = ", with the next at {second:time}" * bool(is_moved)
     verb = "Change to" if advised.choice.policy.present else "Follow with"
     if action == Action.START:
@@ -235,6 +239,13 @@ def _giving(advised: Recommendation) -> str:
     if condition := rise_condition(advised):
         return f"If {condition}, {order[0].lower()}{order[1:]} Otherwise continue {{present:regimen}}."
     return stop + order
+
+
+def _ends_a_load(advised: Recommendation) -> bool:
+    """Whether the protocol's induction is over, and no dose has yet been given at the regimen's interval."""
+    doses, interval = dose_history(advised.case).administrations, advised.option.regimen.interval
+    waits = [later.time - earlier.time for earlier, later in pairwise(doses)]
+    return bool(advised.case.dosing.induction_hours and waits) and max(waits) < 0.75 * interval
 
 
 def rise_condition(advised: Recommendation) -> str:

@@ -58,6 +58,8 @@ def sample_text(advised: Recommendation, sampling: Sampling) -> str:
         ahead = next((dose.time - sampling.time for dose in doses if dose.time >= sampling.time), 0)
         is_early = 1 <= ahead <= DAY / 4
         kind = f"trough, {ahead:.0f} h before a dose" if is_early else kind
+        if advised.transition.undecided and sampling.time > advised.transition.start:
+            kind = f"trough, {_SAMPLES[Sample.BEFORE_DECISION]}"
     return ", ".join(filter(None, ("the morning round" * sampling.on_round, kind)))
 
 
@@ -66,7 +68,7 @@ def purpose_text(
 ) -> str:
     """The first time also says what is awaited, and what is not known."""
     if sampling.gain is None or sampling.purpose in (None, Purpose.TOO_SOON, Purpose.LAST_DOSE):
-        return _PURPOSES[sampling.purpose] if sampling.purpose else ""
+        return _PURPOSES[sampling.purpose] if sampling.purpose and sampling.purpose not in unsaid else ""
     case, now, transition = advised.case, advised.choice.leader.within, advised.transition
     awaited = [each.time for each in case.pending if each.time <= case.now]
     sentences = {
@@ -132,7 +134,9 @@ def _wait(advised: Recommendation, sampling: Sampling) -> str:
         unless = ", unless creatinine has risen" * (limit < math.inf and policy.safety.cleared_by_kidneys)
         return f"Give that dose without waiting for the result{unless}." * (sampling.sample == Sample.TROUGH)
     if advised.transition.undecided and dose > advised.transition.start:
-        return Words(advised.case)("No further dose is given until a level is under {x:limit}.", x=limit)
+        return Words(advised.case)(
+            "No dose after this one is given until a level is under {x:limit}.", x=limit
+        )
     if sampling.sample == Sample.TROUGH:
         return Words(advised.case)("Wait for the result, and give no dose if it is over {x:limit}.", x=limit)
     return Words(advised.case)("The result must be seen before the dose at {dose:time}.", dose=dose)

@@ -120,7 +120,7 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
     remarks = [line for line in remarks if line.item not in spent]
     if advised.action == Action.HOLD or advised.is_one_at_a_time:
         remarks = [line for line in remarks if line.item not in _NOT_IN_A_HOLD]
-    if {Code.LIKELY_TOO_LOW, Code.BINDING_LIMIT} & {each.code for each in advised.reasons}:
+    if {Code.LIKELY_TOO_LOW, Code.BINDING_LIMIT, Code.ONE_STEP} & {each.code for each in advised.reasons}:
         remarks = [line for line in remarks if line.item != Code.POOR_CHANCE]
     if advised.has_plan and any(each.code == Found.KIDNEY_INJURY for each in warnings):
         remarks = [line for line in remarks if line.item != Code.KIDNEY_INJURY]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from bayespk_xl.dosing.choice.attainment import Spread
+from bayespk_xl.dosing.choice.candidates import Limit
 from bayespk_xl.dosing.choice.interval_nomogram import Reading
 from bayespk_xl.dosing.choice.nomogram import Nomogram
 from bayespk_xl.dosing.choice.policy import LimitRow, TargetRow
 from bayespk_xl.dosing.choice.protocol_start import ProtocolOrder
 from bayespk_xl.dosing.choice.reasons import Code
-from bayespk_xl.dosing.regimens import THRICE_WEEKLY
+from bayespk_xl.dosing.regimens import DAY, THRICE_WEEKLY
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 from bayespk_xl.models.indication import USUAL_PROTOCOL, Indication
 from bayespk_xl.models.protocol import FirstRegimen, Interaction
@@ -18,6 +19,7 @@ from bayespk_xl.report.formats import figure, listed
 from bayespk_xl.report.templates import Words
 
 _WORTH_SAYING = 1.05
+_CAPPED = {"max_dose": "dose", "max_daily": "day"}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
@@ -102,16 +104,20 @@ def _row(row: FirstRegimen) -> str:
     return f"{' to '.join(f'{each:g}' for each in dict.fromkeys(ends))} {unit} {_often(row.intervals)}"
 
 
-def _first_regimen(_: Words, table: Nomogram, is_followed: bool) -> str:
+def _first_regimen(words: Words, table: Nomogram, is_followed: bool, cap: Limit | None) -> str:
     kidneys = f" for a creatinine clearance of {table.clearance:.0f} mL/min" if table.clearance else ""
     kidneys += ", on adjusted weight" * (table.weight == "adjusted")
     if not table.intervals:
         return f"The protocol's regimens are not meant{kidneys}: dose by levels."
+    if table.is_for_one_dose:
+        return "The first dose is the usual one. With so high a creatinine, levels decide the rest."
     rows = [row for row in table.rows if not any(_covers(other, row) for other in table.rows)]
     is_ours = any(row.source.startswith("Ours") for row in rows)
     whose = "our own default" if is_ours else "the protocol"
     text = f"Until there is a level, {whose} is {' or '.join(map(_row, rows))}{kidneys}."
-    if not is_followed:
+    if cap:
+        text += words(" It is capped at {cap.value:mg} a {each}.", cap=cap, each=_CAPPED[cap.name])
+    elif not is_followed:
         text += " For this patient, that would give too much or break a limit."
     return text
 
@@ -144,9 +150,10 @@ def _protocol_order(words: Words, orders: Sequence[ProtocolOrder], given: int) -
 
 
 def _loads_and_regimen(words: Words, order: ProtocolOrder, given: int) -> str:
-    values = {"regimen": order.regimen, "since": order.since}
+    values = {"regimen": order.regimen, "since": order.since, "second": order.second}
     if not order.loads:
-        lead = "Start {regimen:regimen} {since:when}."
+        is_moved = abs(order.second - order.since - order.regimen.interval) > 0.01
+        lead = f"Start {{regimen:regimen}} {{since:when}}{', with the next at {second:time}' * is_moved}."
         if given:
             lead = "Loading is complete. " * (given == len(order.start.waits))
             lead += "Go on with {regimen:regimen}: the next dose is due {since:when}."
@@ -190,7 +197,13 @@ def _rescue(words: Words, limit: float, is_cleared: bool, is_delayed: bool, by: 
     if is_cleared:
         return dosing.rescue_when_cleared
     begin = "Continue rescue."
-    if words.case.now < by:
+    if words.case.course_starts[-1] + DAY <= words.case.now < by:
+        begin = words(
+            "Check that rescue has begun, if the protocol's time has come: many start at 24 h, and none "
+            "later than {by:time}.",
+            by=by,
+        )
+    elif words.case.now < by:
         begin = words("Begin rescue when the protocol says: after the infusion, and by {by:time}.", by=by)
     return f"{begin} {dosing.rescue} {until}"
 

@@ -34,8 +34,8 @@ _BREAKS = {
 """What a regimen that breaks each rule does."""
 _BINDS = {
     Rule.HOLD_LEVEL: "Doses are held on the measured level, whatever the forecast.",
-    Rule.LOW_TROUGH: "The model alone would give less, but the measured trough does not allow that.",
-    Rule.HIGH_TROUGH: "The model alone would give more, but the measured trough does not allow that.",
+    Rule.LOW_TROUGH: "The measured trough outranks the forecast, and calls for no less than this.",
+    Rule.HIGH_TROUGH: "The measured trough outranks the forecast, and allows no more than this.",
     Rule.KIDNEY_INJURY: "In kidney injury the next dose is no larger and no sooner than the present one.",
     Rule.NO_DELAY: "The patient is under target, so the next dose is no later than the old order's.",
     Rule.LARGEST_RISE: "The daily dose rises by no more than one step allows.",
@@ -196,6 +196,18 @@ def _needs_level(words: Words, hours: float, has_level: bool, present: Regimen |
     )
 
 
+def _awaits_level(words: Words, hours: float, unless: str, top_up: DoseEvent | None) -> str:
+    """`unless` is what would not wait, after a low level."""
+    when = words("after {hours:hours} on", hours=hours) if hours else "on"
+    text = f"Any change {'of the regular dose ' * bool(unless)}must rest on a level drawn {when} this dose."
+    if top_up:
+        return words(
+            f"{text} If {unless}, give a top-up of {{top_up:dose}} now, and repeat the level tomorrow.",
+            top_up=top_up,
+        )
+    return text + f" If {unless}, review it with the prescriber today." * bool(unless)
+
+
 def _overdue(words: Words, due: float | None, last: float) -> str:
     question = (
         "Was any dose given after {last:time}?" if due is None else "Was the dose due at {due:time} given?"
@@ -291,10 +303,8 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
         "is for maintenance."
     ),
     Code.NEEDS_LEVEL: _needs_level,
-    Code.AWAITS_LEVEL: lambda words, hours: (
-        "Any change must rest on a level drawn "
-        + (words("after {hours:hours} on this dose.", hours=hours) if hours else "on this dose.")
-    ),
+    Code.AWAITS_LEVEL: _awaits_level,
+    Code.CONTROLLED: "With no seizures, a low level is no reason for a rise.",
     Code.NEEDS_TARGET: (
         "The target for {drug} depends on the indication and its stage. Enter this patient's to have doses "
         "ranked, or type a regimen to judge."
@@ -320,6 +330,7 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
         "The model expects a higher level than was measured, so the drug may yet accumulate."
     ),
     Code.ONE_STEP: "A further cut may be needed.",
+    Code.ONE_STEP_UP: "A further rise may be needed.",
     Code.EXCESS_IF_KEPT_UP: "With regular doses, exposure will probably be too high.",
     Code.LIKELY_TOO_LOW: lambda _, is_kept_up: (
         f"On {'this' if is_kept_up else 'such a'} regimen exposure will probably be too low."
@@ -346,10 +357,10 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     Code.POOR_CHANCE: _poor_chance,
     Code.INTENSIVE_CARE: "{caution} Review the dose on the first level.",
     Code.BINDING_LIMIT: _binding_limit,
-    Code.INFUSION_GAIN: lambda words, regimen, chance, bag_hours: words(
+    Code.INFUSION_GAIN: lambda words, regimen, chance, bag_hours, is_by_mic: words(
         "If the next trough is still low, consider {regimen:regimen}, after a load"
         + ", with a fresh bag every {hours:g} h" * (bag_hours <= DAY)
-        + ": {chance:percent} on its target.",
+        + (": {chance:percent} to stay above the MIC." if is_by_mic else ": {chance:percent} on its target."),
         regimen=regimen,
         chance=chance,
         hours=bag_hours,

@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from bayespk_xl.dosing.case import Case
+from bayespk_xl.dosing.checks.kidneys import KIDNEY_TESTS
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.dose_history import BAG_CHANGE_HOURS, dose_history
 from bayespk_xl.dosing.kidney_function import had_renal_replacement, results_of
@@ -31,6 +32,7 @@ _ON_TIME = 0.2
 _SHORTEST_ROUNDED = 4
 """An interval of so many hours or more is given to the hour."""
 _SIZES = {"ffm": "fat-free mass", "lean_weight": "lean weight", "ibw": "ideal weight"}
+_INFANT_AGES = frozenset({"postmenstrual_age", "postnatal_age"})
 _SAID_APART = frozenset({"weight", "creatinine", "crcl", "mic", "male", "female"})
 
 
@@ -55,8 +57,8 @@ def values_used(advised: Recommendation) -> Iterator[str]:
     assumed -= {*FROM_TREATMENTS, *OF_DIALYSIS, "renal_replacement"}
     binding = {each.usual.name for each in policy.dosing.sensitivities if each.spoils_total}
     used = (used | (binding & known.keys() & {"serum_albumin"})) - assumed
-    if "age" in used and known["age"] >= 2:
-        used.discard("postmenstrual_age")
+    if known.get("age", 0) >= 2 and not used.isdisjoint(_INFANT_AGES):
+        used = (used - _INFANT_AGES) | {"age"}
     if used & {"male", "female"}:
         parts.append("male" if known["male"] else "female")
     if "weight" in known:
@@ -65,7 +67,10 @@ def values_used(advised: Recommendation) -> Iterator[str]:
             parts.append(f"adjusted weight {figure(policy.weight)} kg for limits in mg/kg")
     used -= {*FROM_TREATMENTS, *(set(OF_DIALYSIS) - advised.case.dialysis.bearing), "renal_replacement"}
     if "creatinine" in known and not advised.case.dialysis.hides_creatinine(advised.case.now):
-        parts.append(f"creatinine {creatinine_text(known['creatinine'])}")
+        is_unused = policy.safety.cleared_by_kidneys and not follows_kidneys(advised)
+        parts.append(
+            f"creatinine {creatinine_text(known['creatinine'])}{', which the model does not use' * is_unused}"
+        )
     if policy.safety.cleared_by_kidneys or "creatinine" in used:
         parts += _kidney_function(advised)
     used |= advised.case.dialysis.bearing & given & known.keys()
@@ -86,6 +91,11 @@ def values_used(advised: Recommendation) -> Iterator[str]:
         taken.append("a normal albumin (if it is low, a total level understates the drug)")
     if taken:
         yield f"Not entered, so taken as: {'; '.join(taken)}"
+
+
+def follows_kidneys(advised: Recommendation) -> bool:
+    """Whether a model has a measure of them."""
+    return any(not model.covariates.isdisjoint(KIDNEY_TESTS) for model in advised.case.models)
 
 
 def _kidney_function(advised: Recommendation) -> Iterator[str]:
@@ -110,7 +120,7 @@ def _kidney_function(advised: Recommendation) -> Iterator[str]:
         for name, size in _SIZES.items():
             if own and name in typical and math.isclose(own * typical[name] / known["weight"], used):
                 said += f" (on {size})"
-        yield f"{'which the model takes as' if own else 'creatinine clearance'} {said}"
+        yield f"{'which the model takes as' if own else 'creatinine clearance by the model'} {said}"
 
 
 def _covariate(case: Case, name: str, value: float) -> str:

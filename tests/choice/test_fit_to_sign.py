@@ -54,10 +54,11 @@ def test_tablets_go_on_the_rounds_and_are_measured_by_a_morning_trough():
     assert booked(PK_NOTE(*arguments), "Next level") == 3 * 24 + 9
 
 
-def test_a_trough_under_the_hold_level_is_cut_and_measured_two_days_later():
-    arguments = dated("tacrolimus", 110, [(8, 5, None, 12, 9)], [(103.8, 17)], "µg/L", **GRAFT)
+@pytest.mark.parametrize(("level", "least", "most"), [(13.5, 48, 72), (18.5, 24, 48)])
+def test_a_trough_under_the_hold_level_is_cut_and_measured_sooner_the_higher_it_is(level, least, most):
+    arguments = dated("tacrolimus", 110, [(8, 5, None, 12, 9)], [(103.8, level)], "µg/L", **GRAFT)
     assert PK_HEADLINE(*arguments).startswith("Change")
-    assert 48 <= booked(PK_NOTE(*arguments), "Next level") - 116 <= 72
+    assert least <= booked(PK_NOTE(*arguments), "Next level") - 116 <= most
 
 
 @pytest.mark.parametrize(

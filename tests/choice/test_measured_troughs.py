@@ -83,3 +83,40 @@ def test_a_forecast_that_is_kinder_than_simple_proportion_says_so():
     note = PK_NOTE(*arguments)
     assert "62.5 micrograms" in note and "it would be 1.3 µg/L" in line(note, "Predicted")
     assert "after restarting" in line(note, "Next level")
+
+
+def test_a_larger_dose_never_follows_hard_on_the_last():
+    arguments = dated("vancomycin", 58, [(9, 750, 1, 24, 3)], [(56.5, 6)], age=68, sex="F")
+    first, second, *_ = (each["time"] * 24 for each in records(PK_PLAN_DOSES(*arguments)))
+    assert first % 24 - 9 >= (second - first) / 2
+
+
+def test_daptomycin_falls_by_a_step_and_its_first_trough_brings_a_check_of_the_muscles():
+    arguments = dated("daptomycin", 46, [(18, 800, 0.5, 24, 2)], [(41.5, 26.5)], weight=68)
+    assert 8 * 68 <= ordered(arguments) < 800 and "creatine kinase today" in PK_NOTE(*arguments)
+
+
+def test_a_seizure_free_patient_keeps_a_dose_with_a_low_level():
+    arguments = on_tablets("phenytoin", 200, 24, 21, 6, "mg/L", indication="epilepsy, seizure-free")
+    assert PK_HEADLINE(*arguments).startswith("Continue") and "too low" not in PK_HEADLINE(*arguments)
+
+
+@pytest.mark.parametrize("is_topped_up", [False, True])
+def test_a_low_level_after_a_phenytoin_load_brings_one_top_up(is_topped_up):
+    doses = [(8, 1000, 0.5), (22, 100, 0.1, 8, 5), *[(56, 400, 0.5)] * is_topped_up]
+    model, patient, (header, *rows), levels = dated("phenytoin", 58, doses, [(53.7, 7)])
+    note = PK_NOTE(model, patient, [[*header, "route"], *([*row, "iv"] for row in rows)], levels)
+    assert ("top-up of 425 mg" in note) != is_topped_up  # under 0.7 × 80 × (15 − 7)
+    assert "DOSING NOTE" in note and "no dose is recorded" not in note
+
+
+def test_infliximab_changes_in_dose_or_in_interval_and_not_in_both():
+    healthy = {"albumin (g/L)": 42}
+    model, patient, _, levels = dated("infliximab", 50, levels=[(9.5, 19.5)], **healthy)
+    doses = [
+        ["time", "amount", "duration", "interval", "steady state"],
+        ["2027-01-18 10:00", 800, 2, 1008, "yes"],
+        ["2027-03-01 10:00", 800, 2, None, None],
+    ]
+    headline = PK_HEADLINE(model, patient, doses, levels)
+    assert headline.startswith("Change") and ("to 800 mg" in headline) != ("every 6 weeks" in headline)

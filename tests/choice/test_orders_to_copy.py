@@ -72,3 +72,25 @@ def test_a_forecast_after_a_corrected_level_says_what_the_laboratory_will_report
 def test_a_models_own_clearance_names_the_weight_that_it_uses():
     note = PK_NOTE(*dated("vancomycin", 10, weight=146, height=166, sex="F"))
     assert "(on fat-free mass)" in line(note, "Values used")
+
+
+@pytest.mark.parametrize(("age", "weight"), [(30, 110), (70, 94), (80, 45)])
+def test_imatinib_starts_at_the_labels_dose(age, weight):
+    assert "Start 400 mg" in PK_HEADLINE(*dated("imatinib", 8, unit="µg/L", age=age, weight=weight))
+
+
+@pytest.mark.parametrize(("drug", "cap"), [("vancomycin", "3600 mg a day"), ("gentamicin", "400 mg a dose")])
+def test_a_heavy_childs_note_names_the_cap_that_keeps_the_dose_under_the_protocols(drug, cap):
+    note = PK_NOTE(*dated(drug, 10, age=14, weight=88, creatinine=0.5))
+    assert f"capped at {cap}" in line(note, "Protocol") and "<1%, too low" not in note
+
+
+def test_a_daily_tablet_begun_in_the_afternoon_names_its_second_dose():
+    assert "now, with the next at Tue 2 Mar 09:00" in PK_HEADLINE(*dated("digoxin", 16.75, unit="µg/L"))
+
+
+def test_a_lone_level_that_leaves_the_trough_in_doubt_keeps_the_dose_and_asks_for_one():
+    arguments = dated("amikacin", 41.5, [(23, 1400, 0.5)], [(33, 11.5)], age=69, weight=94, creatinine=1.3)
+    assert "Check a level before the next dose. If it is 4 mg/L or less, continue 1400" in PK_HEADLINE(
+        *arguments
+    )

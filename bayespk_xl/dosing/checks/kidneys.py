@@ -11,7 +11,7 @@ from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.thresholds import KIDNEYS
 from bayespk_xl.models.covariates import CIRCUITS, FLOWS
 
-_KIDNEY_TESTS = ("creatinine", "crcl", "cystatin_c")
+KIDNEY_TESTS = ("creatinine", "crcl", "cystatin_c")
 
 
 def is_on_dialysis(posterior: Posterior) -> bool:
@@ -42,7 +42,7 @@ def kidneys(posterior: Posterior) -> Iterator[Finding]:
             advice=case.dosing.if_injured or None,
         )
     for name, _ in case.patient.covariates:
-        if name in _KIDNEY_TESTS and any(name in model.covariates for model in case.models):
+        if name in KIDNEY_TESTS and any(name in model.covariates for model in case.models):
             yield from _stale(case, name)
 
 

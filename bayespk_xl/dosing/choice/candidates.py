@@ -51,7 +51,7 @@ def candidates(policy: EffectivePolicy) -> list[Regimen]:
             cap = min(policy.max_dose, policy.max_daily / _in_a_day(interval)) * _ROUNDING
             regimens += [
                 Regimen(dose, interval, hours, oral)
-                for dose, hours in timed
+                for dose, hours in dict.fromkeys([*timed, *_at_the_cap(policy, cap / _ROUNDING)])
                 if dose <= cap and hours < interval >= latest
             ]
     if limits.continuous and not oral and policy.continuous_targets and (regimens or not limits.intervals):
@@ -69,6 +69,15 @@ def candidates(policy: EffectivePolicy) -> list[Regimen]:
             f"they allow more than {MAX_REGIMENS:,} regimens. List fewer doses or intervals.", "limits"
         )
     return regimens
+
+
+def _at_the_cap(policy: EffectivePolicy, cap: float) -> list[tuple[float, float]]:
+    """Doses that go up by weight may step over the largest that can be given."""
+    if policy.doses or not policy.limits.dose_step_per_kg or not policy.min_dose <= cap < math.inf:
+        return []
+    dose = nearest_measurable(policy, cap, policy.min_dose, cap)
+    oral = policy.limits.route == "oral"
+    return [(each, duration_of(policy, each, oral)) for each in amounts(policy, dose, dose)]
 
 
 def extended_hours(policy: EffectivePolicy) -> float:

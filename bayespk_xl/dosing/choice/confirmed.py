@@ -49,9 +49,13 @@ def is_confirmed(assessor: TargetAttainment) -> bool:
     is_usual = policy.targets == policy.protocol.targets
     if not case.fitted_levels:
         return policy.aims_at_peak and is_usual and table.has(present, tolerance)
-    needs_hand = not peak or (_meets(peak, aim) and not trough)
-    if policy.aims_at_peak and needs_hand and _is_on_target_by_hand(assessor, present):
+    needs_hand = not (peak and policy.aims_at_peak) or (_meets(peak, aim) and not trough)
+    if is_read_by_hand(policy) and needs_hand and _is_on_target_by_hand(assessor, present):
         return True
+    if is_unread(policy) and is_usual and table.has(present, tolerance):
+        medians = ((t, assessor.spread(t.measure, present, t.hours).median) for t in policy.targets)
+        is_steady = not has_risen_since(case, case.fitted_levels[-1].time)
+        return is_steady and all(t.low <= median <= t.high for t, median in medians)
     if not trough or has_risen_since(case, trough.time) or not all(_meets(trough, each) for each in others):
         return False
     if aim.measure == "trough":
@@ -59,6 +63,19 @@ def is_confirmed(assessor: TargetAttainment) -> bool:
     if not policy.aims_at_peak or present.interval > max(table.intervals, default=present.interval):
         return False
     return _meets(peak, aim) if peak else is_usual and table.has_dose(present.dose, tolerance)
+
+
+def is_read_by_hand(policy: EffectivePolicy) -> bool:
+    """Whether two levels settle the aim without a model, as for a drug that clears between its doses."""
+    clears = policy.protocol and policy.protocol.interval_nomogram and policy.targets[0].measure == "AUC24"
+    return policy.aims_at_peak or bool(clears)
+
+
+def is_unread(policy: EffectivePolicy) -> bool:
+    """Whether the aim is a peak, and the only level is neither that nor a trough. The fit must then judge."""
+    if not (policy.aims_at_peak and policy.present) or len(policy.case.fitted_levels) != 1:
+        return False
+    return _measured(policy, policy.present) == Measured()
 
 
 def _covers_the_mic(assessor: TargetAttainment, present: Regimen) -> bool:
@@ -165,8 +182,9 @@ def _is_on_target_by_hand(assessor: TargetAttainment, present: Regimen) -> bool:
     found, aim, ceiling = _by_hand(case, present), policy.targets[0], policy.trough_range[1]
     if not found or has_risen_since(case, found.levels[1].time):
         return False
+    value = found.level(aim.hours or present.duration) if policy.aims_at_peak else found.auc24 or 0
     return (
-        aim.low <= found.level(aim.hours or present.duration) <= aim.high
+        aim.low <= value <= aim.high
         and max(found.level(present.interval), assessor.spread("trough", present).median) <= ceiling
     )
 

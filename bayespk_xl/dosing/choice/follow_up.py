@@ -47,6 +47,8 @@ def _creatinine(advised: Recommendation, level: float | None) -> float | None:
     is_daily = is_injured_or_near or is_high or by_levels or "intensive care" in case.patient.settings
     due = latest + (practice.repeat_level_hours if is_daily else practice.creatinine_hours)
     earliest = case.now if advised.action == Action.HOLD or advised.choice.alerts else latest + DAY / 2
+    if is_injured and by_levels:  # the next dose depends on it
+        earliest = min(earliest, latest + DAY / 4)
     if level is not None and earliest <= level <= due + practice.on_time_hours:
         return level
     morning = times.morning_before(due)

@@ -106,7 +106,14 @@ class LatestLevel:
 
     def is_trough_above(self, limit: float) -> bool:
         """A later level counts too, since the trough was higher still."""
-        return self.is_trough_or_later and self.is_above(limit)
+        return (self.is_trough_or_later or self._ends_the_first_interval) and self.is_above(limit)
+
+    @property
+    def _ends_the_first_interval(self) -> bool:
+        doses = self._history.administrations
+        if not doses[1:] or self._dose != doses[0] or doses[1].amount != doses[0].amount:
+            return False
+        return doses[1].time - self.level.time <= self._window * (doses[1].time - doses[0].time)
 
     def is_below(self, limit: float) -> bool:
         value, censored = self.level.value, self.level.censored

@@ -113,6 +113,7 @@ def _window(advised: Recommendation, first: Window) -> Window:
     if transition.undecided or kidney_injury(case):
         before = [max(dose.time - practice.turnaround_hours, case.now) for dose in transition.undecided[:1]]
         until = min(until, case.now + practice.repeat_level_hours, *before)
+        earliest = min(earliest, until - practice.turnaround_hours - 1)
     return Window(earliest, until)
 
 
@@ -128,6 +129,9 @@ def _worth_drawing_from(advised: Recommendation) -> float:
     """A new regimen needs time to show, and one that is on target needs only a routine check."""
     case, policy, transition, option = advised.case, advised.choice.policy, advised.transition, advised.option
     practice = policy.practice
+    if transition.undecided and case.fitted_levels and not (transition.level_first or transition.is_hold):
+        decided = min(transition.undecided[0].time, case.now + practice.repeat_level_hours)
+        return decided - practice.turnaround_hours - 1
     if transition.is_hold or transition.undecided or not transition.coming:
         return -math.inf
     if transition.action != Action.CONTINUE:

@@ -121,9 +121,13 @@ class SamplingTimes:
             return [Sampling(time, Sample.IN_INFUSION, time - transition.start) for time in times]
         if transition.level_first:
             return [Sampling(until, Sample.BEFORE_DOSE)]
-        ahead = max(turnaround + 1, USUAL_PRACTICE.trough_window * min(self._regimen.interval, DAY))
+        is_first = until == transition.level_by and not self._case.levels  # it may be early, to be by day
+        ahead = max(
+            turnaround + 1, is_first * USUAL_PRACTICE.trough_window * min(self._regimen.interval, DAY)
+        )
         is_trough = any(until <= dose.time <= until + ahead for dose in doses)
         found = [Sampling(until, Sample.TROUGH)] * is_trough
+        found = found or [Sampling(until, Sample.BEFORE_DECISION)] * bool(transition.undecided)
         return found + [each for dose in doses for each in self._after(dose, later)]
 
     def _after(self, dose: DoseEvent, later: Sequence[float]) -> list[Sampling]:

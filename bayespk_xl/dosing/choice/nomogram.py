@@ -31,6 +31,8 @@ class Nomogram(NamedTuple):
     """In mL/min, if the rows go by it."""
     weight: str
     """Which weight that and the doses are for."""
+    is_for_one_dose: bool = False
+    """Whether the rows, which ignore the kidneys, serve this patient for the first dose alone."""
 
     @property
     def intervals(self) -> list[float]:
@@ -77,6 +79,8 @@ def nomogram(policy: EffectivePolicy) -> Nomogram | None:
         tuple(dict.fromkeys(rows)),
         clearance if rows[0].follows_kidneys else None,
         policy.limits.dosing_weight,
+        policy.group == "neonates"
+        and policy.covariates.get("creatinine", 0) > policy.practice.newborn_creatinine,
     )
 
 

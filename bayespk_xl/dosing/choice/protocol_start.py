@@ -27,6 +27,8 @@ class ProtocolOrder(NamedTuple):
     regimen: Regimen
     since: float
     """When the regimen's next dose is due."""
+    second: float
+    """And the one after it."""
     level_at: float
     weight: float | None
     """If the doses go by it."""
@@ -118,6 +120,7 @@ def _order(choice: Choice, row: Start, oral: bool, given: Sequence[DoseEvent]) -
         tuple(dose(place, times[place]) for place in range(count, loads)),
         Regimen(first.amount, row.interval, first.duration, oral),
         first.time,
+        next((time for time in times if time > first.time), first.time + row.interval),
         level_at,
         policy.weight if row.per_kg else None,
     )

@@ -13,7 +13,7 @@ from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.checks import stops
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.candidates import broken_caps, candidates, loads
-from bayespk_xl.dosing.choice.confirmed import peak_shortfall, rises_without_a_peak
+from bayespk_xl.dosing.choice.confirmed import low_peak, peak_shortfall, rises_without_a_peak
 from bayespk_xl.dosing.choice.filters import filtered
 from bayespk_xl.dosing.choice.interval_nomogram import Reading, reading
 from bayespk_xl.dosing.choice.nomogram import first_regimens
@@ -161,7 +161,14 @@ class Choice:
             option for _, group in groups for option in best_first(list(group), self.policy, self._rival)
         ]
         short = peak_shortfall(self.policy)
-        ranked.sort(key=lambda o: (self._gravity(o), self._rises_unmeasured(o.regimen), short(o.regimen)))
+        ceiling = self.policy.trough_range[1] if low_peak(self.policy) else math.inf
+
+        def for_the_peak(regimen: Regimen) -> tuple[bool, bool, float]:
+            """A low peak is raised only as far as the trough allows."""
+            stays = ceiling < math.inf and self.assessor.spread("trough", regimen).median > ceiling
+            return self._rises_unmeasured(regimen), stays, short(regimen)
+
+        ranked.sort(key=lambda o: (self._gravity(o), for_the_peak(o.regimen)))
         return sorted(ranked, key=lambda o: o.regimen != self.prescribed)
 
     @cached_property
@@ -192,8 +199,11 @@ class Choice:
             return False
         if max(option.below, option.above) < policy.practice.first_regimen_excess:
             return True
+        if policy.protocol and policy.protocol.interval_nomogram:
+            return True  # the first level sets the interval
         trough = self.assessor.spread("trough", option.regimen)
-        return policy.aims_at_peak and option.above > option.below and trough.high <= policy.trough_range[1]
+        is_clear = option.below > option.above or trough.high <= policy.trough_range[1]
+        return policy.aims_at_peak and is_clear
 
     @cached_property
     def _candidates(self) -> list[Option]:

@@ -325,8 +325,15 @@ class Recommendation:
         is_sure = option.within < policy.practice.fair_chance or (
             self.case.fitted_levels and option.regimen == policy.present
         )
-        if is_sure and option.below > 0.5 and not transition.hold:
-            yield reason(Code.LIKELY_TOO_LOW, is_kept_up=not transition.undecided)
+        awaited = None if self.chosen else self.strategy.awaited()
+        is_moot = (transition.undecided and kidney_injury(self.case)) or (
+            awaited and awaited.code == Code.CONTROLLED
+        )
+        if option.below > 0.5 and not (transition.hold or is_moot):
+            if is_sure:
+                yield reason(Code.LIKELY_TOO_LOW, is_kept_up=not transition.undecided)
+            elif is_rise:
+                yield reason(Code.ONE_STEP_UP)
 
 
 @lru_cache(maxsize=4)

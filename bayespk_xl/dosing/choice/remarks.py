@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from bayespk_xl.dosing.choice.attainment import POINTS, Spread
 from bayespk_xl.dosing.choice.candidates import Limit, broken_limits
 from bayespk_xl.dosing.choice.effective_policy import Origin
-from bayespk_xl.dosing.choice.nomogram import first_regimens, tabled_values
+from bayespk_xl.dosing.choice.nomogram import Nomogram, first_regimens, tabled_values
 from bayespk_xl.dosing.choice.protocol_remarks import on_interactions, on_pregnancy, on_protocol
 from bayespk_xl.dosing.choice.ranking import Choice
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
@@ -74,11 +74,23 @@ def on_ranking(choice: Choice) -> Iterator[Reason]:
             if table.clearance and choice.policy.safety.waits_for_levels
             else Code.FIRST_REGIMEN
         )
-        yield reason(code, table=table, is_followed=is_standard)
+        yield reason(code, table=table, is_followed=is_standard, cap=_cap(choice, table))
     elif better := _better_infusion(choice):
         yield better
     elif best.within <= 0.5 and not (choice.bound_by or choice.prescribed):
         yield from _binding_limit(choice)
+
+
+def _cap(choice: Choice, table: Nomogram) -> Limit | None:
+    """The limit that keeps a first dose well under the table's for that weight."""
+    policy, regimen = choice.policy, choice.best.regimen
+    least = min(policy.mg(row.per_kg[0]) if row.per_kg else 0 for row in table.rows)
+    near, most = 1 - policy.practice.dose_tolerance, max(row.mg[1] for row in table.rows)
+    if regimen.dose >= near * least:
+        return None
+    if daily(regimen) >= near * policy.max_daily:
+        return Limit("max_daily", policy.max_daily)
+    return Limit("max_dose", most) if regimen.dose >= near * most else None
 
 
 def _better_infusion(choice: Choice) -> Reason | None:
@@ -87,10 +99,14 @@ def _better_infusion(choice: Choice) -> Reason | None:
         return None
     if choice.best.below <= 0.5 or choice.prescribed:
         return None
-    chance = choice.assess(infusion).within
+    chance, policy = choice.assess(infusion).within, choice.policy
+    if is_by_mic := policy.targets[0].measure == "fT>MIC":  # compared on the same aim
+        model = choice.case.models[0]
+        least = policy.mic * model.level_scale / model.unbound_fraction
+        chance = choice.assessor.distribution("average", infusion).probability(least)
     is_better = chance >= choice.best.within + 2 * choice.policy.practice.clear_gain
-    hours = choice.policy.practice.bag_hours
-    return reason(Code.INFUSION_GAIN, regimen=infusion, chance=chance, bag_hours=hours) if is_better else None
+    values = {"chance": chance, "bag_hours": policy.practice.bag_hours, "is_by_mic": is_by_mic}
+    return reason(Code.INFUSION_GAIN, regimen=infusion, **values) if is_better else None
 
 
 def needs_early_level(choice: Choice) -> bool:

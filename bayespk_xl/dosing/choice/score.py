@@ -51,8 +51,9 @@ def _is_measured(policy: EffectivePolicy) -> bool:
 
 
 def _is_unchanged(option: Option, policy: EffectivePolicy) -> bool:
-    """A course is begun by its first dose."""
-    if policy.present or policy.targets[0].measure != COURSE:
+    """A course is begun by its first dose, and so is a regimen whose interval a level sets."""
+    is_begun = policy.targets[0].measure == COURSE or (policy.protocol and policy.protocol.interval_nomogram)
+    if policy.present or not is_begun:
         return option.regimen == policy.present
     return any(dose.amount == option.regimen.dose for dose in dose_history(policy.case).course[-1:])
 

@@ -150,8 +150,13 @@ def _may_run_low(choice: Choice, regimen: Regimen, first: Kind) -> bool:
 def _sooner(choice: Choice, regimen: Regimen, past: tuple[DoseEvent, ...], due: float) -> float:
     """When the level falls to the regimen's trough. That may be well before the dose is due."""
     free = max(choice.case.now, past[-1].time + past[-1].duration)
-    slack = choice.policy.practice.slack(regimen.interval) if choice.policy.present else 0
-    times = [time for time in (free, *_waits(choice, free)) if time < due - slack]
+    soonest, latest = free, due
+    if choice.policy.present:  # any sooner would be an extra dose
+        soonest, latest = (
+            past[-1].time + regimen.interval / 2,
+            due - choice.policy.practice.slack(regimen.interval),
+        )
+    times = [time for time in (free, *_waits(choice, free)) if soonest <= time < latest]
     trough = choice.assessor.spread("trough", regimen).median
     start = choice.thinned.first_under(trough, partial(Draws.levels, doses=past), times) if times else None
     fits = start is not None and within_daily_limit(choice.policy, past, repeated(regimen, start))

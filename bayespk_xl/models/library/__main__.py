@@ -203,6 +203,10 @@ def _dosing(model: Model, dosing: Dosing) -> list[str]:
         f"**With a low trough.** {dosing.if_low}": dosing.if_low,
         f"A rise is advised only if {dosing.rise_only_if}.": dosing.rise_only_if,
         f"These words in the indication say so: {', '.join(dosing.uncontrolled)}.": dosing.uncontrolled,
+        f"With these, a low level changes nothing: {', '.join(dosing.controlled)}.": dosing.controlled,
+        f"A top-up soon after the start is {dosing.top_up_volume:g} L/kg † times what the level lacks of the "
+        "middle of the target.": dosing.top_up_volume,
+        f"A load may be followed by a pause of {dosing.after_load_hours:g} h †.": dosing.after_load_hours,
         f"**In kidney injury.** {dosing.if_injured}": dosing.if_injured,
         f"**If pregnancy is possible.** {dosing.if_childbearing}": dosing.if_childbearing,
         f"Over {dosing.label_daily:g} mg a day is off label.": dosing.label_daily < math.inf,

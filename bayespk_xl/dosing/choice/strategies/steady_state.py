@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.candidates import broken_limits
-from bayespk_xl.dosing.choice.confirmed import low_peak
+from bayespk_xl.dosing.choice.confirmed import is_unread, low_peak
 from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.level_timing import Window, first_window, ranked_times
 from bayespk_xl.dosing.choice.next_level import (
@@ -16,7 +16,7 @@ from bayespk_xl.dosing.choice.next_level import (
 from bayespk_xl.dosing.choice.nomogram import first_regimens
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
 from bayespk_xl.dosing.choice.safety import Rule
-from bayespk_xl.dosing.choice.steps import new_exposure
+from bayespk_xl.dosing.choice.steps import is_measured_cut, new_exposure
 from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.transition import Action, Transition, transition_to
 from bayespk_xl.dosing.kidney_function import kidney_injury
@@ -56,7 +56,7 @@ class SteadyState(Strategy):
     def _is_hopeless(self, option: Option) -> bool:
         """The model's chances do not count against what the levels or the protocol call for."""
         choice, policy = self.choice, self.policy
-        if (table := first_regimens(policy)) and not table.intervals:
+        if (table := first_regimens(policy)) and (table.is_for_one_dose or not table.intervals):
             return True
         if not option.is_excessive or option.within >= policy.practice.fair_chance:
             return False
@@ -86,6 +86,11 @@ class SteadyState(Strategy):
             transition = self._after_a_level(transition)
         if is_continuous(option.regimen) and transition.action != Action.CONTINUE and self._is_held_on_levels:
             transition = transition.with_level_by(transition.start + practice.recheck_hours)
+        if option.is_excessive and not transition.is_hold and is_measured_cut(self.choice.assessor, option):
+            hours = max(practice.level_after_change_hours - option.regimen.interval, DAY)
+            transition = transition.with_level_by(
+                transition.start + hours if practice.level_after_change_hours else math.inf
+            )
         if (awaited := self.awaited()) and awaited.code == Code.NO_TROUGH:
             transition = transition.with_level_by(self.case.now + practice.repeat_level_hours)
         return transition.with_level_by(self._first_window(transition).latest)
@@ -95,13 +100,17 @@ class SteadyState(Strategy):
         return self.policy.hold_levels[0] < math.inf
 
     def _waits_to_clear(self, transition: Transition, regimen: Regimen) -> bool:
-        """Whether doses are spaced out to bring a trough under its ceiling. The next then waits for one."""
+        """Whether doses are spaced out for a high trough, or one is feared. The next then waits for one."""
         policy, present = self.policy, self.policy.present
         has_ceiling = any(each.measure == "trough" and not each.low for each in policy.targets)
         if not (has_ceiling and present and self.case.fitted_levels and self._is_held_on_levels):
             return False
         if transition.level_first or transition.start - self.case.now < policy.practice.turnaround_hours:
             return False
+        if is_unread(policy) and not self.choice.reading and regimen.interval >= DAY:
+            risk = self.choice.assessor.distribution("trough", regimen).probability(policy.trough_range[1])
+            if risk > policy.practice.much_excess:
+                return True
         return regimen.interval > present.interval
 
     def _first_window(self, transition: Transition) -> Window:

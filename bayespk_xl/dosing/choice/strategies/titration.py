@@ -6,10 +6,11 @@ Where no regimen is ranked, the present one is forecast and a typed one is judge
 from __future__ import annotations
 
 import math
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
-from bayespk_xl.dosing.choice.candidates import broken_caps, broken_limits
+from bayespk_xl.dosing.choice.candidates import amounts, broken_caps, broken_limits, duration_of
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.protocol_start import protocol_orders
@@ -19,12 +20,15 @@ from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.strategies.steady_state import SteadyState
 from bayespk_xl.dosing.choice.transition import Action, Transition
 from bayespk_xl.dosing.dose_history import dose_history
-from bayespk_xl.dosing.regimens import DAY, daily, is_continuous, repeated
-from bayespk_xl.kinetics.inputs import Regimen
+from bayespk_xl.dosing.regimens import DAY, WEEK, daily, is_continuous, repeated
+from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
+from bayespk_xl.models.indication import stated
 
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.recommendation import Recommendation
 
+_LONG_TERM = 2 * WEEK
+"""After so long on a dose, a level in range need not be repeated in a stable patient."""
 _LOADS = 2
 """No load by mouth lasts for more intervals."""
 
@@ -59,6 +63,13 @@ class Titration(SteadyState):
         present, policy = self.policy.present, self.policy
         if trough := super().awaited():
             return trough
+        is_controlled = self._is_low and stated(self.case.indication_text, policy.dosing.controlled)
+        if (
+            present
+            and is_controlled
+            and not (broken_caps(policy, present) or self._is_excess_likely(present))
+        ):
+            return reason(Code.CONTROLLED)
         if not present or self._has_guiding_level() or self.choice.hold:
             return None
         option = self.choice.assess(present)
@@ -69,7 +80,25 @@ class Titration(SteadyState):
             or set(self.choice.safety.broken_by(option)) - {Rule.LOW_TROUGH}
         ):
             return None
-        return reason(Code.AWAITS_LEVEL, hours=policy.practice.guiding_hours)
+        unless = policy.dosing.rise_only_if * (self._is_low and option.below > 0.5)
+        top_up = self._top_up(present) if unless else None
+        return reason(Code.AWAITS_LEVEL, hours=policy.practice.guiding_hours, unless=unless, top_up=top_up)
+
+    @property
+    def _is_low(self) -> bool:
+        latest = self.choice.safety.latest
+        return bool(latest and latest.is_trough and latest.is_below(self.policy.trough_range[0]))
+
+    def _top_up(self, present: Regimen) -> DoseEvent | None:
+        """By hand, from a level of the past day that only the regular doses have followed."""
+        policy, level = self.policy, self.case.fitted_levels[-1]
+        later = {dose.amount for dose in self.case.given if dose.time >= level.time}
+        if self.case.now - level.time > DAY or later - {present.dose} or policy.trough_range[1] == math.inf:
+            return None
+        wanted = policy.mg(policy.dosing.top_up_volume) * (fmean(policy.trough_range) - level.value)
+        amount = max(amounts(policy, 0, min(wanted, policy.limits.max_load)), default=0.0)
+        duration = duration_of(policy, amount, present.oral)
+        return DoseEvent(self.case.now, amount, duration, present.oral) if amount else None
 
     def is_measured_on_target(self) -> bool:
         """A trough in range is overruled only if an excess is very likely to come."""
@@ -110,6 +139,10 @@ class Titration(SteadyState):
             regimens = alike
         elif alike:
             regimens = [each for each in regimens if 1 / 2 <= each.interval / present.interval <= 2]
+        if present.interval >= WEEK:  # a change takes months to judge, so it is of one thing
+            regimens = [
+                r for r in regimens if r.dose == present.dose or r.interval == present.interval
+            ] or regimens
         if not self._has_guiding_level():
             return [each for each in regimens if daily(each) <= daily(present)] or regimens
         if not (latest and alike):
@@ -169,7 +202,10 @@ class Titration(SteadyState):
         second = (transition.coming + transition.undecided)[1].time  # the first may be off the round
         count = max(math.floor((latest - second) / regimen.interval), 0 if is_new else -1)
         time = max(second + count * regimen.interval, transition.start)
-        purpose = Purpose.SETTLED if is_new else Purpose.ROUTINE
+        if (present := self.policy.present) and WEEK <= present.interval < regimen.interval:
+            time = transition.start
+        is_long_term = bool(present) and now - self._present_since > _LONG_TERM
+        purpose = Purpose.SETTLED if is_new else Purpose.ROUTINE if is_long_term else Purpose.LITTLE_GAIN
         if not is_new and level and level.is_trough and level.is_below(self.policy.trough_range[0]):
             purpose = Purpose.OFF_TARGET
         if not is_new and recommendation.option.above > practice.much_excess:

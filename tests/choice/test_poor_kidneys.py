@@ -1,0 +1,66 @@
+"""Orders where the kidneys are poor or failing leave the nurse in no doubt about the next dose."""
+
+import pytest
+
+from tests.choice.test_fit_to_sign import booked, dated
+from tests.choice.test_what_to_check import line
+from tests.choice.ward import case, records
+from udfs import PK_HEADLINE, PK_NOTE, PK_REGIMEN
+
+
+def newborn(drug, creatinine):
+    baby = {"gestational age (weeks)": 39, "postnatal age (days)": 2, "weight": 3.5, "sex": "M", "height": 50}
+    return case(drug, baby | {"creatinine (mg/dL)": creatinine, "as of": "2027-03-01 15:10"})
+
+
+def injured(now, doses, levels):
+    model, _, doses, levels = dated("vancomycin", now, doses, levels)
+    patient = [
+        ["time", "age", "sex", "weight", "height", "creatinine (mg/dL)", "as of"],
+        ["2027-03-01 07:00", 70, "F", 65, 165, 0.9, f"2027-03-03 {now - 48:02}:30"],
+        ["2027-03-03 06:00", None, None, None, None, 1.5, None],
+    ]
+    return model, patient, doses, levels
+
+
+@pytest.mark.parametrize("drug", ["gentamicin", "amikacin", "vancomycin"])
+def test_a_newborn_with_a_high_creatinine_gets_one_dose_and_a_level_near_a_day_later(drug):
+    note = PK_NOTE(*newborn(drug, 1.7))
+    assert line(note, "PROPOSED PLAN").startswith("Give one dose") and "without waiting" not in note
+    assert booked(note, "Next level") <= 15 + 24 and PK_HEADLINE(*newborn(drug, 0.6)).startswith(
+        "Start: Start"
+    )
+    assert drug == "vancomycin" or booked(note, "Next level") >= 15 + 18
+
+
+def test_a_newborns_first_gentamicin_dose_is_full_and_the_note_says_that_the_model_ignores_creatinine():
+    note = PK_NOTE(*newborn("gentamicin", 1.7))
+    assert 14 <= float(line(note, "PROPOSED PLAN").split()[4]) <= 17.5
+    assert "does not use" in line(note, "Values used") and "kidneys" not in line(note, "ASSESSMENT")
+    assert "do not allow for" in line(note, "Open check")
+
+
+def test_a_dose_that_is_put_off_is_named_and_creatinine_comes_before_the_next():
+    note = PK_NOTE(*injured(60, [(25, 1500, 1.5), (37, 750, 1, 12, 2)], [(59.3, 19)]))
+    assert line(note, "PROPOSED PLAN").startswith("Leave out any dose ordered for Wed 3 Mar 13:00.")
+    assert booked(note, "Next creatinine") <= booked(note, "Next level")
+
+
+def test_a_dose_that_a_fresh_trough_allows_does_not_wait_for_another():
+    note = PK_NOTE(*injured(61, [(13, 1000, 1), (25, 500, 1, 12, 3)], [(60.2, 9)]))
+    assert "now" in line(note, "PROPOSED PLAN") and booked(note, "Next level") > 68
+
+
+def test_a_low_peak_is_raised_no_further_than_the_trough_allows():
+    frail = {"age": 77, "sex": "F", "weight": 62, "height": 163, "creatinine": 1.9}
+    arguments = dated("amikacin", 139, [(20, 500, 0.5, 48, 3)], [(66, 2.6), (114.5, 2.9), (117, 24)], **frail)
+    dose = int(PK_HEADLINE(*arguments).split()[3])
+    assert 35 / 24 * 500 <= dose <= 750 and "CAUTION" not in PK_HEADLINE(*arguments)
+
+
+@pytest.mark.parametrize("creatinine", [1.5, 2.2, 4])
+def test_tobramycin_is_cleared_no_faster_than_the_kidneys_filter(creatinine):
+    arguments = dated("tobramycin", 10, creatinine=creatinine)
+    filtered = (140 - 55) * 80 / (72 * creatinine) * 0.06
+    area = records(PK_REGIMEN(*arguments, None, None, 400, 24))[0]["AUC24"]
+    assert 400 / area == pytest.approx(filtered, rel=0.02)
