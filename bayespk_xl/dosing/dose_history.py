@@ -289,7 +289,7 @@ class DoseHistory:
                 yield from self._infusion_gap(last, end, is_open=True)
             return
         shown = [self._typed[last.time]] if last.time in self._typed else shown
-        if shown:
+        if shown and not self.is_loading(self.administrations):
             interval = max(*shown, self._planned_interval(last))
             if interval < RECORD.same_interval * median(shown):
                 interval = median(shown)
@@ -334,6 +334,18 @@ class DoseHistory:
         follows = dose.time - before.time - before.duration <= longest_pause
         return follows and dose.amount / dose.duration <= RECORD.rate_change * before.amount / before.duration
 
+    def is_loading(self, doses: Sequence[DoseEvent]) -> bool:
+        """Whether those are a load in parts: a first day's doses, far closer than the drug's intervals."""
+        dosing = self._case.dosing
+        if (
+            not (dosing.after_load_hours and doses[1:])
+            or doses[0] != self.administrations[0]
+            or doses[0].every
+        ):
+            return False
+        shortest = min(hours for each in dosing.protocols for hours in each.limits.intervals)
+        return doses[-1].time - doses[0].time < DAY and max(_waits(doses)) <= shortest / 2
+
     def _regimen(self, doses: Sequence[DoseEvent]) -> Regimen | None:
         """That of the last episode among these doses."""
         if not doses:
@@ -352,6 +364,8 @@ class DoseHistory:
         may_be_a_load = len(doses) == 1 and not (
             last.every or any(row.repeats for row in self._case.doses if row.time == last.time)
         )
+        if self.is_loading(doses):
+            return None
         interval = 0.0 if may_be_a_load else self._typed.get(last.time, 0.0)
         if not interval and doses[1:]:
             alike = list(takewhile(lambda dose: dose.amount == last.amount, doses[:-5:-1]))[::-1]

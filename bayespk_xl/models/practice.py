@@ -72,6 +72,7 @@ class Practice:
     round_6_hourly: float
     creatinine_hours: float
     creatinine_creep: float
+    daily_clearance: float
     poor_clearance: float
     newborn_creatinine: float
     first_level_by_dose: float

@@ -149,7 +149,7 @@ def _by_the_levels(advised: Recommendation, present: Option) -> str:
     targets, (floor, ceiling) = choice.policy.targets_of(present.regimen), choice.policy.trough_range
     if any(each.code == Code.CONFIRMED for each in advised.remarks):
         if is_unread(choice.policy):
-            return f"{lead} that level puts the peak and the trough in range, at the best estimate."
+            return f"That level would put the peak and the trough in range {lead[0].lower()}{lead[1:]}."
         by_hand = is_read_by_hand(choice.policy) and first_order(advised.case) is not None
         what = "levels are" if by_hand or advised.case.fitted_levels[1:] else "level is"
         return f"{lead} the measured {what} on target{', by first-order decay' * by_hand}."
@@ -167,6 +167,7 @@ def _by_the_levels(advised: Recommendation, present: Option) -> str:
     if latest and is_out and latest.is_below(floor) and targets[0].measure == "fT>MIC":
         return f"{lead} that trough is under the MIC, so exposure is too low."
     is_moved = is_out and present.within > 0.5 and advised.regimen not in (None, present.regimen)
+    is_moved = is_moved or (is_out and targets[0].measure == "trough" and advised.regimen != present.regimen)
     is_overruled = is_moved or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(bound_by)
     if latest := latest if is_overruled else choice.strategy.deciding_level():
         words, verdict = Words(advised.case), "in range"
@@ -195,7 +196,7 @@ def _by_the_forecast(advised: Recommendation, present: Option) -> str:
     shown = [each for each in targets if each.high < math.inf] if present.above > 0.5 else targets[:1]
     over = [t for t in shown if choice.assessor.spread(t.measure, present.regimen, t.hours).median > t.high]
     expected = (
-        f"{measure_text(each)} "
+        f"{'forecast ' * (each.measure == 'trough')}{measure_text(each)} "
         + spread_text(choice.assessor.spread(each.measure, present.regimen, each.hours), each.measure, model)
         for each in over or shown
     )
@@ -216,7 +217,7 @@ def _why_changed(advised: Recommendation, present: Option) -> str:
     ):
         return ""
     edge = "top" if present.above > present.below else "bottom"
-    return f" The risk lies at the {edge} of the range, and the change lessens it."
+    return f" That is near the {edge} of the range, and the new dose leaves more room."
 
 
 def _newly_on(advised: Recommendation) -> str:

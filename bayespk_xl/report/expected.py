@@ -56,6 +56,8 @@ def _beside_the_levels(advised: Recommendation, target: Target) -> str:
     if target == policy.targets[0] and is_read_by_hand(policy):
         cure = "the patient does not respond" if spread.median < target.low else "the course goes on"
         forecast = spread_text(spread, target.measure, model)
+        if policy.protocol and policy.protocol.peak_hours:
+            return f"{capitalised(name)} {forecast}, by the model alone, until it is measured."
         return f"{capitalised(name)} {forecast}, by the model alone: measure it if {cure}."
     side, limit = ("under", target.low) if spread.median < target.low else ("over", target.high)
     return f"The {name} may settle {side} {figure(limit * scale)}{unit}, so it must be measured."

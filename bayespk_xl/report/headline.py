@@ -6,6 +6,7 @@ import math
 from collections.abc import Container
 from itertools import pairwise
 
+from bayespk_xl.dosing.choice.confirmed import is_read_by_hand
 from bayespk_xl.dosing.choice.reasons import Code
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.transition import Action
@@ -99,11 +100,11 @@ def _order(advised: Recommendation, has_follow_up: bool) -> str:
 def _product(advised: Recommendation) -> str:
     policy = advised.choice.policy
     named = policy.indication if policy.indication and policy.indication.is_product else None
-    if not named or named == policy.dosing.indications[0]:
+    if not named:
         return ""
     brands = stated(advised.case.indication_text, named.brands)
     if len(brands) != 1:
-        return f" The product is {named.name}: order it by brand."
+        return f" The product is {named.name}: order it by brand." * (named != policy.dosing.indications[0])
     return f" Order it by brand, as {brands[0]}{f' ({named.name})' * (named.name not in brands)}."
 
 
@@ -113,13 +114,21 @@ def _left_out(advised: Recommendation) -> float | None:
     if not (policy.present and history.given) or policy.on_infusion or history.stopped_at is not None:
         return None
     old = (
-        policy.present._replace(interval=DAY) if advised.choice.reading else policy.present
+        policy.present._replace(interval=DAY)
+        if advised.choice.reading or _is_inferred(advised)
+        else policy.present
     )  # a first dose may be ordered daily
     due, slack = history.next_due(old), policy.practice.slack(old.interval)
     coming = advised.transition.coming
     is_early = advised.transition.start < due and all(abs(dose.time - due) > slack for dose in coming)
     is_left_out = is_early or advised.case.now - slack <= due < advised.transition.start - slack
     return advised.choice.ward_times.nearest_hour(due) if is_left_out and due > advised.case.now else None
+
+
+def _is_inferred(advised: Recommendation) -> bool:
+    """Whether the protocol, and not the record, has a single dose begin a regimen of over a day."""
+    present = advised.choice.policy.present
+    return bool(present and present.interval > DAY and not dose_history(advised.case).present)
 
 
 def _is_one_dose(advised: Recommendation) -> bool:
@@ -170,7 +179,15 @@ def _waiting(advised: Recommendation) -> str:
         + ("Stop the infusion, and check" if transition.infusing else "Check")
         + " a level before the next dose. "
         f"If it is {{low:limit}} or less, {then} {{start:when}}. If not, hold."
-    ) + " Decide each later dose with a new level and creatinine." * _is_one_dose(advised)
+    ) + _later_doses(advised) * _is_one_dose(advised)
+
+
+def _later_doses(advised: Recommendation) -> str:
+    is_replaceable = kidney_injury(advised.case) and is_read_by_hand(advised.choice.policy)
+    return (
+        " If creatinine is still rising, first discuss another antibiotic." * bool(is_replaceable)
+        + " Decide each later dose with a new level and creatinine."
+    )
 
 
 def _leave_out(advised: Recommendation) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Container
 
-from bayespk_xl.dosing.choice.confirmed import has_peak, low_peak
+from bayespk_xl.dosing.choice.confirmed import has_peak, is_read_by_hand, low_peak
 from bayespk_xl.dosing.choice.follow_up import needed_by
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.recommendation import Recommendation
@@ -100,22 +100,25 @@ def next_level_text(advised: Recommendation, morning: float | None) -> str:
 def _after_a_hold(advised: Recommendation) -> str:
     if advised.withheld or advised.action != Action.HOLD or advised.is_one_at_a_time or not advised.doses:
         return ""
-    practice = advised.choice.policy.practice
-    hours = max(practice.recheck_hours, 2 * advised.option.regimen.interval)
-    hours = practice.recheck_hours if is_continuous(advised.option.regimen) else hours
+    policy, option = advised.choice.policy, advised.option
+    if policy.safety.level_first and option.regimen.interval >= DAY and not is_continuous(option.regimen):
+        return "After restarting, check a trough before the second dose."
+    hours = policy.practice.recheck_hours / (2 if option.is_excessive else 1)
     return Words(advised.case)(
         "Check the new dose by a level about {hours:hours} after restarting.", hours=hours
     )
 
 
 def _peaks(advised: Recommendation, sampling: Sampling) -> str:
-    """After the dose that follows a trough, if it has had none: the protocol's, or one after a low peak."""
+    """After the dose that follows a trough, if it has had none: the protocol's, or one that may be low."""
     policy = advised.choice.policy
     if advised.withheld or sampling.sample != Sample.TROUGH:
         return ""
     dose = next((each for each in advised.doses if each.time >= sampling.time), None)
     hours = policy.protocol.peak_hours if policy.protocol else ()
-    if dose and not hours and low_peak(policy):
+    is_rise = policy.present and advised.option.regimen.dose > policy.present.dose
+    is_short = is_rise or (advised.option.below > 0.5 and not advised.outranks_chances)
+    if dose and not hours and (low_peak(policy) or (is_read_by_hand(policy) and is_short)):
         hours = (policy.targets[0].hours or dose.duration + policy.practice.settling_hours / 2,)
     if not (dose and hours) or has_peak(advised.case, dose.amount):
         return ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
@@ -15,6 +16,7 @@ from bayespk_xl.dosing.choice.reasons import Code, Reason
 from bayespk_xl.dosing.choice.recommendation import Recommendation
 from bayespk_xl.dosing.choice.targets import COURSE
 from bayespk_xl.dosing.choice.transition import Action
+from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.first_order import first_order
 from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import WEEK, is_continuous
@@ -92,7 +94,11 @@ def plan_lines(advised: Recommendation) -> list[Line]:
         lines.append(Line(Kind.ORDER, "target", targets_text(choice, present)))
         lines.append(Line(Kind.FORECAST, "chance", _chances(present), present.within))
         line = _predicted("predicted", choice, present)
-        lines.append(line._replace(text=f"On {regimen_text(present.regimen)}: {line.text}"))
+        lines.append(
+            line._replace(
+                text=f"On {regimen_text(present.regimen)}: {line.text}{_in_proportion(choice, present)}"
+            )
+        )
     if advice := (
         *choice.policy.dosing.advice,
         *(choice.policy.indication.advice if choice.policy.indication else ()),
@@ -159,17 +165,32 @@ def _forecasts(advised: Recommendation) -> Iterator[Line]:
 
 
 def _in_proportion(choice: Choice, option: Option) -> str:
-    """Where that sum leaves a high trough too high after a cut, and the model does not."""
+    """What a steady or high trough gives by that sum, where the forecast is far from it."""
     latest, policy, regimen = choice.safety.latest, choice.policy, option.regimen
-    if not (latest and latest.regimen and latest.is_trough) or policy.saturable or option.is_excessive:
+    if not (latest and latest.regimen and latest.is_at_the_end and latest.regimen == policy.present):
         return ""
-    is_cut = regimen.interval == latest.regimen.interval and regimen.dose < latest.regimen.dose
-    level = latest.level.value * regimen.dose / latest.regimen.dose
-    if not is_cut or policy.targets[0].measure != "trough" or level <= policy.trough_range[1]:
+    is_linear = regimen.interval == latest.regimen.interval and not (
+        policy.saturable or latest.level.censored
+    )
+    is_steady = dose_history(choice.case).since(latest.regimen) == -math.inf
+    if not (
+        is_linear
+        and policy.targets[0].measure == "trough"
+        and (is_steady or latest.is_above(policy.trough_range[1]))
+    ):
         return ""
-    return Words(choice.case)(
-        " In proportion to the measured trough it would be {level:level}, so a further cut may be needed.",
-        level=level,
+    level, words = latest.level.value * regimen.dose / latest.regimen.dose, Words(choice.case)
+    ratio, near = level / choice.assessor.spread("trough", regimen).median, policy.practice.least_change
+    is_over = (
+        level > policy.trough_range[1] and regimen.dose < latest.regimen.dose and not option.is_excessive
+    )
+    if not (is_over or ratio > near or (is_steady and ratio < 1 / near)):
+        return ""
+    if regimen.dose == latest.regimen.dose:
+        return " That lies between the measured trough and the population's, since one level can mislead."
+    then = ", so a further cut may be needed" * is_over
+    return words(
+        f" In proportion to the measured trough it would be {{level:2}} {{unit}}{then}.", level=level
     )
 
 

@@ -118,6 +118,7 @@ def _delayed(
     level: Level | None,
     hours: float | None,
     injury: KidneyInjury | None,
+    expected: Target | None,
     is_alarmed: bool,
     antidote_by: float,
 ) -> str:
@@ -125,11 +126,13 @@ def _delayed(
     signs = (
         [words("{level:result} at {hours} h", level=level, hours=hours)] if level and not is_alarmed else []
     )
+    signs += [words("likely to be over {e.high:level} at {e.hours:g} h", e=expected)] if expected else []
     signs += [f"creatinine up {injury.latest / injury.baseline - 1:.0%}"] if injury else []
     verdict = (
         f"CLEARANCE {'IS' if level or is_alarmed else 'MAY BE'} DELAYED: {', with '.join(signs)}".rstrip(": ")
     )
-    said = [f"{verdict}. Continue rescue, and review its dose now. Tell the consultant."]
+    verb = "Begin or continue" if expected else "Continue"
+    said = [f"{verdict}. {verb} rescue, and review its dose now. Tell the consultant."]
     said.append(dosing.rescue_if_delayed)
     if is_alarmed and dosing.rescue_if_alarmed:
         limit = (

@@ -132,7 +132,13 @@ def _covariate(case: Case, name: str, value: float) -> str:
         return (
             f"postnatal age {value * DAY:.0f} h" if value < 2 else f"postnatal age {math.floor(value)} days"
         )
-    if name == "age" and value >= 2:
+    if name == "age" and value < 2:
+        return (
+            f"age {math.floor(value * 12)} months"
+            if value >= 1 / 6
+            else f"age {math.floor(value * 365.25)} days"
+        )
+    if name == "age":
         value = math.floor(value)
     if flag:
         return f"{'no ' * (not value)}{spoken(name)}"

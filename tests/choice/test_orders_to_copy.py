@@ -94,3 +94,31 @@ def test_a_lone_level_that_leaves_the_trough_in_doubt_keeps_the_dose_and_asks_fo
     assert "Check a level before the next dose. If it is 4 mg/L or less, continue 1400" in PK_HEADLINE(
         *arguments
     )
+
+
+def test_a_standing_order_keeps_its_times_after_a_dose_that_was_a_little_late():
+    doses = [(6, 1250, 1.5, 8, 3), (30.2, 1250, 1.5), (38, 1250, 1.5), (46, 1250, 1.5)]
+    headline = PK_HEADLINE(*dated("vancomycin", 48, doses, [(45.6, 13)], age=40, creatinine=0.6))
+    assert headline.startswith("Continue") and "due at Wed 3 Mar 06:00" in headline
+
+
+def test_a_daily_tablet_begun_at_night_is_followed_the_next_morning():
+    assert "with the next at Tue 2 Mar 09:00" in PK_HEADLINE(*dated("digoxin", 21.2, unit="µg/L"))
+
+
+def test_a_digoxin_load_in_two_parts_is_no_standing_order():
+    arguments = dated("digoxin", 35, [(15, 0.25), (21, 0.25)], [(31.5, 0.6)], "µg/L", indication="AF")
+    assert "Go on with 125 micrograms by mouth every 24 h" in PK_NOTE(*arguments)
+
+
+def test_a_fresh_trough_is_not_repeated_before_the_same_dose():
+    note = PK_NOTE(
+        *dated("gentamicin", 47, [(23.5, 360, 0.5)], [(44.75, 0.8)], age=86, weight=72, creatinine=0.88)
+    )
+    assert booked(note, "Next level") >= 44.75 + 12
+
+
+@pytest.mark.parametrize(("hours", "level", "is_said"), [(24, 25, True), (24, 3, False), (5, 900, False)])
+def test_methotrexate_that_is_forecast_to_clear_late_is_not_called_clear_of_delay(hours, level, is_said):
+    note = PK_NOTE(*dated("methotrexate", 12 + hours, [(10, 7000, 4)], [(10 + hours, level)], "µmol/L"))
+    assert "DOSING NOTE" in note and ("MAY BE DELAYED" in note) == is_said

@@ -1,5 +1,7 @@
 """Orders where the kidneys are poor or failing leave the nurse in no doubt about the next dose."""
 
+import re
+
 import pytest
 
 from tests.choice.test_fit_to_sign import booked, dated
@@ -13,8 +15,8 @@ def newborn(drug, creatinine):
     return case(drug, baby | {"creatinine (mg/dL)": creatinine, "as of": "2027-03-01 15:10"})
 
 
-def injured(now, doses, levels):
-    model, _, doses, levels = dated("vancomycin", now, doses, levels)
+def injured(now, doses, levels, drug="vancomycin"):
+    model, _, doses, levels = dated(drug, now, doses, levels)
     patient = [
         ["time", "age", "sex", "weight", "height", "creatinine (mg/dL)", "as of"],
         ["2027-03-01 07:00", 70, "F", 65, 165, 0.9, f"2027-03-03 {now - 48:02}:30"],
@@ -41,7 +43,7 @@ def test_a_newborns_first_gentamicin_dose_is_full_and_the_note_says_that_the_mod
 
 
 def test_a_dose_that_is_put_off_is_named_and_creatinine_comes_before_the_next():
-    note = PK_NOTE(*injured(60, [(25, 1500, 1.5), (37, 750, 1, 12, 2)], [(59.3, 19)]))
+    note = PK_NOTE(*injured(60, [(13, 320, 0.5, 24, 2)], [(59, 0.9)], "gentamicin"))
     assert line(note, "PROPOSED PLAN").startswith("Leave out any dose ordered for Wed 3 Mar 13:00.")
     assert booked(note, "Next creatinine") <= booked(note, "Next level")
 
@@ -64,3 +66,28 @@ def test_tobramycin_is_cleared_no_faster_than_the_kidneys_filter(creatinine):
     filtered = (140 - 55) * 80 / (72 * creatinine) * 0.06
     area = records(PK_REGIMEN(*arguments, None, None, 400, 24))[0]["AUC24"]
     assert 400 / area == pytest.approx(filtered, rel=0.02)
+
+
+@pytest.mark.parametrize(("count", "level"), [(2, (65.5, 3.4)), (1, (30, 6.5))])
+def test_no_larger_gentamicin_dose_follows_a_hold(count, level):
+    frail = {"age": 80, "weight": 75, "creatinine": 2}
+    headline = PK_HEADLINE(
+        *dated("gentamicin", level[0] + 1.5, [(20, 300, 0.5, 24, count)], [level], **frail)
+    )
+    assert headline.startswith("Hold") and int(re.search(r"(\d+) mg IV", headline)[1]) <= 300
+
+
+def test_a_frail_patient_gets_vancomycin_once_a_day_and_not_in_small_doses_round_the_clock():
+    frail = {"age": 89, "sex": "F", "weight": 46, "height": 155, "creatinine": 0.7}
+    assert "every 24 h" in PK_HEADLINE(*dated("vancomycin", 32, [(8.8, 1250, 1.5)], [(30.5, 11.4)], **frail))
+
+
+@pytest.mark.parametrize(("creatinine", "hours"), [(1, 24), (3.5, 48)])
+def test_daptomycin_is_spaced_by_the_kidneys_from_its_first_dose(creatinine, hours):
+    headline = PK_HEADLINE(*dated("daptomycin", 10, creatinine=creatinine))
+    assert f"650 mg (8.1 mg/kg) IV over 30 min every {hours} h" in headline
+
+
+def test_a_newborn_is_not_taken_for_an_adult_with_a_low_clearance():
+    model, patient, _, _ = newborn("vancomycin", 0.5)
+    assert "without waiting" in PK_NOTE(model, patient, None, None)

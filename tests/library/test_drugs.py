@@ -189,7 +189,7 @@ def test_induction_follows_the_protocol():
     assert headline.startswith("No regimen") and f"{6 * WEEK} h" in headline
 
 
-@pytest.mark.parametrize("drug", ["phenytoin", "clozapine", "daptomycin"])
+@pytest.mark.parametrize("drug", ["phenytoin", "clozapine", "valproate"])
 def test_the_model_chooses_no_first_dose(drug):
     assert "comes from the protocol" in udfs.PK_HEADLINE(drug, patient(0), None, None)
 

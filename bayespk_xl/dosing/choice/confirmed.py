@@ -95,11 +95,12 @@ def _covers_the_mic(assessor: TargetAttainment, present: Regimen) -> bool:
     return not latest.level.censored and least * policy.mic * model.level_scale <= carried <= ceiling
 
 
-def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
+def rises_without_a_peak(policy: EffectivePolicy, is_held: bool) -> Callable[[Regimen], bool]:
     """Whether a regimen gives more than doses that cannot be confirmed, with no low peak to call for it.
 
     They cannot where the kidneys are too poor for the protocol's table, or worse, or after a single dose
-    with one level at most. That must not lead to more drug than better kidneys would get.
+    with one level at most, or where a level holds the dose. That must not lead to more drug than better
+    kidneys would get.
     """
     case, present = policy.case, policy.present
     if not (case.given and policy.protocol and policy.protocol.first_regimens and policy.aims_at_peak):
@@ -110,6 +111,7 @@ def rises_without_a_peak(policy: EffectivePolicy) -> Callable[[Regimen], bool]:
         return lambda _: False
     is_full = not table or table.has_dose(dose, policy.practice.dose_tolerance)
     largest = dose if is_full and not (present and (case.given[1:] or case.fitted_levels[1:])) else math.inf
+    largest = dose if is_held else largest
     is_worse = not table or bool(trough and has_risen_since(case, trough.time))
     most = daily(present) if present and is_worse else math.inf
     return lambda regimen: regimen.dose > largest or daily(regimen) > most
@@ -152,8 +154,8 @@ def peak_shortfall(policy: EffectivePolicy) -> Callable[[Regimen], float]:
 
 
 def has_high_trough(policy: EffectivePolicy) -> bool:
-    """Where the aim is a peak, and the latest trough on the present dose is over its ceiling."""
-    trough = _measured(policy, policy.present).trough if policy.present and policy.aims_at_peak else None
+    """Where doses should clear, and the latest trough on the present dose is over its ceiling."""
+    trough = _measured(policy, policy.present).trough if policy.present and is_read_by_hand(policy) else None
     return bool(trough and trough.censored != "<" and trough.value > policy.trough_range[1])
 
 

@@ -25,7 +25,7 @@ from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.candidates import extended_hours, is_under_the_mic
 from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
-from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens
+from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens, is_clearance_under
 from bayespk_xl.dosing.choice.steps import by_steps
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
@@ -101,7 +101,8 @@ def _spaced(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option]
     ):
         return assessor.screen(regimens)
     if all(target.measure.startswith(("AUC24", "average")) for target in policy.targets):
-        longest = _longest_that_lasts(assessor, regimens, intervals)
+        is_slow = is_clearance_under(policy, policy.practice.daily_clearance)
+        longest = max(_longest_that_lasts(assessor, regimens, intervals), DAY * is_slow)
         return assessor.screen([regimen for regimen in regimens if _kept(assessor, regimen, longest)])
     options = assessor.screen(regimens)
     longest = _shortest_that_clears(assessor, options, intervals)

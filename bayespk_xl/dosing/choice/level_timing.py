@@ -107,12 +107,17 @@ def _window(advised: Recommendation, first: Window) -> Window:
         earliest, until = -math.inf, transition.start + interval * (transition.start <= case.now)
     elif until == math.inf:
         earliest = max(earliest, _worth_drawing_from(advised))
+        if case.fitted_levels and not (
+            transition.is_hold or transition.level_first
+        ):  # no repeat of a fresh one
+            earliest = max(earliest, case.fitted_levels[-1].time + min(interval, DAY) / 2)
         until = max(
             case.now + 2 * DAY, transition.start + interval, earliest + max(DAY, min(interval, 3 * DAY))
         )
     if transition.undecided or kidney_injury(case):
         before = [max(dose.time - practice.turnaround_hours, case.now) for dose in transition.undecided[:1]]
         until = min(until, case.now + practice.repeat_level_hours, *before)
+    if transition.undecided:
         earliest = min(earliest, until - practice.turnaround_hours - 1)
     return Window(earliest, until)
 

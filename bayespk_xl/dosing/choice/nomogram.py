@@ -120,6 +120,12 @@ def tabled_values(policy: EffectivePolicy) -> tuple[dict[str, float], float | No
     return known, clearance
 
 
+def is_clearance_under(policy: EffectivePolicy, limit: float) -> bool:
+    """By Cockcroft and Gault, whose equation is for adults."""
+    clearance = tabled_values(policy)[1]
+    return policy.covariates.get("age", 0) >= 18 and clearance is not None and clearance < limit
+
+
 def by_protocol(policy: EffectivePolicy, regimens: list[Regimen]) -> list[Regimen]:
     """The regimens that the table leaves, or nothing. Where no dose lies in a row's range, the nearest."""
     table, kept = first_regimens(policy), set()

@@ -46,11 +46,30 @@ def protocol_orders(choice: Choice) -> list[ProtocolOrder]:
         if all(each.name in known and each.holds(known[each.name]) for each in row.applies)
         if (row.route or policy.limits.route) in choice.case.models[0].routes
     }
-    return [
-        _order(choice, row, route == "oral", given)
-        for route, row in sorted(by_route.items(), key=lambda pair: pair[0] != policy.limits.route)
+    rows = sorted(by_route.items(), key=lambda pair: pair[0] != policy.limits.route)
+    followed = [
+        _order(choice, row, route == "oral", given, choice.case.now)
+        for route, row in rows
         if not given or _is_followed(policy, row, route == "oral", given)
     ]
+    if followed or not (begins := _after_own_load(choice, given)):
+        return followed
+    unloaded = [(route, row._replace(remark="")) for route, row in rows[:1] if not row.waits]
+    return [_order(choice, row, route == "oral", (), begins) for route, row in unloaded]
+
+
+def _after_own_load(choice: Choice, given: Sequence[DoseEvent]) -> float | None:
+    """When regular doses begin, after a load that is on record and not in the protocol."""
+    policy, hours = choice.policy, choice.policy.dosing.after_load_hours
+    is_load = dose_history(choice.case).is_loading(given) or (
+        len(given) == 1 and given[0].amount > policy.max_dose
+    )
+    if not (given and is_load) or choice.case.now > given[-1].time + hours:
+        return None
+    due = given[-1]._replace(time=given[-1].time + policy.limits.intervals[0])
+    return max(
+        choice.ward_times.onto_rounds([given[-1], due], policy.limits.intervals[0])[1].time, choice.case.now
+    )
 
 
 def _with_own(policy: EffectivePolicy, row: Start) -> Start:
@@ -95,7 +114,9 @@ def _is_followed(policy: EffectivePolicy, row: Start, oral: bool, given: Sequenc
     )
 
 
-def _order(choice: Choice, row: Start, oral: bool, given: Sequence[DoseEvent]) -> ProtocolOrder:
+def _order(
+    choice: Choice, row: Start, oral: bool, given: Sequence[DoseEvent], begins: float
+) -> ProtocolOrder:
     """An amount that has been given stays, for the rest of its stage."""
     policy, count, loads = choice.policy, len(given), len(row.waits)
 
@@ -105,7 +126,7 @@ def _order(choice: Choice, row: Start, oral: bool, given: Sequence[DoseEvent]) -
         amount = amount or _amount(policy, row, place)
         return DoseEvent(time, amount, duration_of(policy, amount, oral), oral)
 
-    times = [*(each.time for each in given)] or [choice.case.now]
+    times = [*(each.time for each in given)] or [begins]
     while len(times) <= max(loads, count) or times[-1] < times[0] + row.level_hours - row.interval / 4:
         wait = row.wait(len(times) - 1)
         pair = [dose(0, times[-1]), dose(0, times[-1] + wait)]

@@ -38,6 +38,7 @@ from bayespk_xl.dosing.choice.targets import COURSE
 from bayespk_xl.dosing.choice.thinning import DRAWS, ThinnedPosterior, thinned
 from bayespk_xl.dosing.choice.ward_times import WardTimes
 from bayespk_xl.dosing.dose_history import dose_history
+from bayespk_xl.dosing.kidney_function import had_renal_replacement
 from bayespk_xl.dosing.posterior import posterior
 from bayespk_xl.dosing.regimens import daily, is_continuous
 from bayespk_xl.errors import PKError
@@ -173,7 +174,7 @@ class Choice:
 
     @cached_property
     def _rises_unmeasured(self) -> Callable[[Regimen], bool]:
-        return rises_without_a_peak(self.policy)
+        return rises_without_a_peak(self.policy, is_held=bool(self.hold))
 
     @cached_property
     def reading(self) -> Reading | None:
@@ -306,9 +307,12 @@ class Choice:
         """What is said first where there is no plan."""
         found = self.strategy.alerts()
         if self.hold:
-            found.append(
-                reason(Code.HOLD, hold=self.hold, is_infused=self.policy.on_infusion, by=self.case.now)
+            is_expected = had_renal_replacement(self.case) and not self.stop  # it falls slowly there
+            by = max(
+                self.hold.level.time + self.policy.practice.repeat_level_hours * is_expected, self.case.now
             )
+            by = self.ward_times.hour_before(by)
+            found.append(reason(Code.HOLD, hold=self.hold, is_infused=self.policy.on_infusion, by=by))
             found += on_toxicity(self)
         with suppress(PKError):  # the limits may need something that is not entered
             found += [reason(Code.CHECK_FIRST)] * is_far_above(self.policy)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 from bayespk_xl.dosing.choice.attainment import POINTS, Spread
 from bayespk_xl.dosing.choice.candidates import Limit, broken_limits
 from bayespk_xl.dosing.choice.effective_policy import Origin
-from bayespk_xl.dosing.choice.nomogram import Nomogram, first_regimens, tabled_values
+from bayespk_xl.dosing.choice.nomogram import Nomogram, first_regimens, is_clearance_under
 from bayespk_xl.dosing.choice.protocol_remarks import on_interactions, on_pregnancy, on_protocol
 from bayespk_xl.dosing.choice.ranking import Choice
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
@@ -115,7 +114,7 @@ def needs_early_level(choice: Choice) -> bool:
     if not (policy.safety.level_first and policy.safety.waits_for_levels):
         return False
     if not table:
-        is_poor = (tabled_values(policy)[1] or math.inf) < policy.practice.poor_clearance
+        is_poor = is_clearance_under(policy, policy.practice.poor_clearance)
         return is_poor and not (choice.case.fitted_levels or is_continuous(choice.leader.regimen))
     if not table.intervals or not table.has(choice.leader.regimen, policy.practice.dose_tolerance):
         return choice.leader.regimen != policy.present or not table.intervals

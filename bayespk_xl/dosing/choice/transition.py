@@ -116,6 +116,8 @@ def transition_to(choice: Choice, regimen: Regimen) -> Transition:
     if start is None:
         return transition.held_until(math.inf, ceiling)
     held, latest = start > due, max(start, due) + DAY
+    if action == Action.CONTINUE and present and start == due:  # a standing order keeps its times
+        latest = start
     while not within_daily_limit(policy, past, repeated(regimen, start)) and start < latest:
         start = choice.ward_times.hour_after(start + 0.5)
     if held:

@@ -58,11 +58,12 @@ class WardTimes:
         return doses[0], *(dose._replace(time=round((dose.time + shift) * 3600) / 3600) for dose in doses[1:])
 
     def onto_rounds(self, doses: Sequence[DoseEvent], interval: float) -> tuple[DoseEvent, ...]:
-        """Those after the first, from the first drug round that is at least half an interval after it."""
+        """Those after the first, from the first drug round that is 8 h or half an interval after it."""
         rounds = self._rounds(self.hour_after(doses[1].time), interval) if doses[1:] else []
         if not rounds or interval > DAY:
             return tuple(doses)
-        shift = (rounds[0] - doses[1].time + interval / 2) % interval - interval / 2
+        early = interval - min(interval / 2, DAY / 3)
+        shift = (rounds[0] - doses[1].time + early) % interval - early
         return doses[0], *(dose._replace(time=round((dose.time + shift) * 3600) / 3600) for dose in doses[1:])
 
     def first_tablet(self, interval: float) -> float:

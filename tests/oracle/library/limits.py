@@ -46,7 +46,8 @@ class Limits:
     def of_plan(self, rows, loaded, is_hastened=False):
         """The rows of PK_PLAN_DOSES. In any 24 h a loading dose counts as the dose after it, at most.
 
-        One that is only faster than the others is held to their limits.
+        One that is only faster than the others is held to their limits. A standing order keeps its times,
+        though an earlier dose was up to an hour late.
 
         A patient under target gets the next dose on time, whatever the doses already given add up to.
         """
@@ -60,7 +61,11 @@ class Limits:
             if time < max([self.now, *(start + hours for start, _, hours in doses)]) - 1e-6:
                 yield f"a dose at {time} h, before `as of` or during another"
             doses.append([time, amount, duration])
-            if loaded and not index and (amount > rows[-1]["amount"] or rows[-1]["duration"] > 6):
+            if (
+                loaded
+                and not index
+                and not (rows[1:] and amount == rows[1]["amount"] and duration < rows[1]["duration"] <= 6)
+            ):
                 per_kg = "max_continuous_load_per_kg" if rows[-1]["duration"] > 6 else "max_load_per_kg"
                 most = min(self._most["max_load"], self._set.get(per_kg, 0) * self._kg)
                 yield from _above("a load", amount, most)
@@ -69,7 +74,10 @@ class Limits:
             else:
                 yield from _above("a dose", amount, self._dose)
                 first = [doses[0][0], min(doses[0][1], rows[-1]["amount"]), doses[0][2]]
-                total = sum(_since(time - 24 + 1e-6, *dose) for dose in (first, *doses[1:]))
+                goes_on = self._given and self._given[-1].amount == amount == rows[-1]["amount"]
+                total = sum(
+                    _since(time - (23 if goes_on else 24) + 1e-6, *dose) for dose in (first, *doses[1:])
+                )
                 if not (is_hastened and time - 24 < self._given[-1].time):
                     yield from _above(f"the 24 h to {time} h", total, self._daily)
 

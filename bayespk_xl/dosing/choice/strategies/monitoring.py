@@ -101,7 +101,8 @@ class Monitoring(Strategy):
         high = self._above(delays, self.case.fitted_levels)
         injury = kidney_injury(self.case) if delays and self.case.given else None
         alerts = [passed] if passed else []
-        if high or injury or (passed and delays and not passed.values["level"].excluded):
+        expected = None if high else self._expected_delay()
+        if high or injury or expected or (passed and delays and not passed.values["level"].excluded):
             level = high[-1] if high else None
             alerts.append(
                 reason(
@@ -109,12 +110,23 @@ class Monitoring(Strategy):
                     level=level,
                     hours=level and level.time - self._start,
                     injury=injury,
+                    expected=expected,
                     is_alarmed=bool(passed),
                     antidote_by=self._start + self.policy.dosing.antidote_hours,
                 )
             )
             alerts += filter(None, [self._end_of_rescue])
         return alerts
+
+    def _expected_delay(self) -> Target | None:
+        """On the second day, the next level of delay, if the cycle's levels say that it will be passed."""
+        drawn = max((level.time - self._start for level in self._levels), default=0) + LATE_HOURS
+        coming = [(each.hours, each) for each in self._delays if each.hours and drawn < each.hours <= 2 * DAY]
+        if drawn < DAY or not coming or self.choice.stop:
+            return None
+        hours, delay = min(coming, key=lambda pair: pair[0])
+        level = quantity(self.choice.posterior, "level", time=self._start + hours).distribution()
+        return delay if level.probability(delay.high) > 0.5 else None
 
     def remarks(self) -> Iterator[Reason]:
         self._require_dose()

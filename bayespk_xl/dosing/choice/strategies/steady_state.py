@@ -58,6 +58,8 @@ class SteadyState(Strategy):
         choice, policy = self.choice, self.policy
         if (table := first_regimens(policy)) and (table.is_for_one_dose or not table.intervals):
             return True
+        if option.is_excessive and choice.hold and policy.safety.level_first and not choice.prescribed:
+            return True
         if not option.is_excessive or option.within >= policy.practice.fair_chance:
             return False
         if self.case.fitted_levels:

@@ -38,7 +38,9 @@ class Titration(SteadyState):
 
     def question(self) -> Reason | None:
         history = dose_history(self.case)
-        orders = [] if self.case.fitted_levels else protocol_orders(self.choice)
+        is_high = any(each.value > self.policy.trough_range[1] for each in self.case.fitted_levels[-1:])
+        is_judged = self.case.fitted_levels and (self.policy.present or is_high)
+        orders = [] if is_judged else protocol_orders(self.choice)
         if orders and (orders[0].loads or not (self.policy.present and self._is_established)):
             return reason(Code.PROTOCOL_ORDER, orders=orders, given=len(history.administrations))
         if not history.given:
