@@ -171,6 +171,8 @@ class FirstRegimen:
     mg: tuple[float, float] = (0.0, math.inf)
     """The range of each dose. With neither, that of the loading dose."""
     source: str = ""
+    is_for_one_dose: bool = False
+    """Whether levels decide the doses after the first."""
 
     @property
     def follows_kidneys(self) -> bool:
@@ -314,6 +316,8 @@ class Dosing:
     if_low: str = ""
     if_toxic: str = ""
     """What to look into when a trough is out of range, and what is added above `toxic_level`."""
+    toxic_signs: tuple[str, ...] = ()
+    """Word stems by which an indication tells of toxicity."""
     if_injured: str = ""
     """What to do in kidney injury, for a drug that can cause it and that the kidneys do not clear."""
     if_childbearing: str = ""

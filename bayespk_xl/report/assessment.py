@@ -6,7 +6,13 @@ import math
 
 from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice.attainment import Option
-from bayespk_xl.dosing.choice.confirmed import has_high_trough, is_read_by_hand, is_unread, low_peak
+from bayespk_xl.dosing.choice.confirmed import (
+    has_high_trough,
+    is_read_by_hand,
+    is_unread,
+    low_peak,
+    measured_peak,
+)
 from bayespk_xl.dosing.choice.filters import has_surplus
 from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.reasons import Code
@@ -18,6 +24,7 @@ from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.first_order import first_order
 from bayespk_xl.dosing.kidney_function import creatinines_since, is_creeping, kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily
+from bayespk_xl.models.indication import stated
 from bayespk_xl.report.dialysis import status_text
 from bayespk_xl.report.formats import creatinine_text, listed, measure_text, regimen_text, spread_text
 from bayespk_xl.report.reasons import reasons_text
@@ -42,7 +49,10 @@ def assessment(advised: Recommendation) -> str:
         dialysis = f"{'After' if case.dialysis.has_stopped else 'On'} {status_text(case)}."
     read = reasons_text((each for each in advised.remarks if each.code == Code.NOMOGRAM), case)
     return " ".join(
-        filter(None, (dialysis, level, read, _exposure(advised), _cause(advised), _kidneys(advised)))
+        filter(
+            None,
+            (dialysis, level, read, _exposure(advised), _cause(advised), _signs(advised), _kidneys(advised)),
+        )
     )
 
 
@@ -75,6 +85,13 @@ def _cause(advised: Recommendation) -> str:
         if (latest.is_above(ceiling) if each.values["interaction"].exposure > 1 else latest.is_below(floor))
     ]
     return f"The likely cause is {listed(drugs)}." if drugs else ""
+
+
+def _signs(advised: Recommendation) -> str:
+    """Where the level is high, and the indication tells of toxicity."""
+    is_high = any(each.code == Code.TOXICITY for each in advised.leading)
+    is_named = is_high and stated(advised.case.indication_text, advised.case.dosing.toxic_signs)
+    return "The indication suggests toxicity: call the prescriber before the next dose." * bool(is_named)
 
 
 def _kidneys(advised: Recommendation) -> str:
@@ -168,6 +185,13 @@ def _by_the_levels(advised: Recommendation, present: Option) -> str:
         return f"{lead} that trough is under the MIC, so exposure is too low."
     is_moved = is_out and present.within > 0.5 and advised.regimen not in (None, present.regimen)
     is_moved = is_moved or (is_out and targets[0].measure == "trough" and advised.regimen != present.regimen)
+    is_early = any(each.code == Code.AWAITS_LEVEL for each in advised.leading)
+    is_low = latest and targets[0].measure == "trough" and latest.is_under_the_floor(floor)
+    if latest and latest.is_trough and choice.policy.aims_at_peak and present.below > 0.5 and not is_out:
+        return f"{lead} that trough is low enough. No peak has been measured." * (
+            not measured_peak(choice.policy)
+        )
+    is_moved = is_moved or is_low or bool(is_early and floor and latest and latest.is_trough)
     is_overruled = is_moved or not {Rule.LOW_TROUGH, Rule.HIGH_TROUGH}.isdisjoint(bound_by)
     if latest := latest if is_overruled else choice.strategy.deciding_level():
         words, verdict = Words(advised.case), "in range"
@@ -184,7 +208,7 @@ def _by_the_levels(advised: Recommendation, present: Option) -> str:
         elif latest.is_above(ceiling):
             verdict = f"high: over {words.level(ceiling)}"
         name = "trough" if latest.is_at_the_end and not choice.policy.on_infusion else "level"
-        return f"{lead} that {name} is {verdict}."
+        return f"{lead} that {name} is {verdict}.{' It is not yet steady.' * is_early}"
     return ""
 
 

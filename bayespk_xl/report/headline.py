@@ -120,7 +120,7 @@ def _left_out(advised: Recommendation) -> float | None:
     )  # a first dose may be ordered daily
     due, slack = history.next_due(old), policy.practice.slack(old.interval)
     coming = advised.transition.coming
-    is_early = advised.transition.start < due and all(abs(dose.time - due) > slack for dose in coming)
+    is_early = advised.transition.start < due and all(abs(dose.time - due) > 1 for dose in coming)
     is_left_out = is_early or advised.case.now - slack <= due < advised.transition.start - slack
     return advised.choice.ward_times.nearest_hour(due) if is_left_out and due > advised.case.now else None
 
@@ -207,13 +207,14 @@ def _giving(advised: Recommendation) -> str:
     """The template for a dose that is to be given."""
     transition, option, action = advised.transition, advised.option, advised.action
     if count := transition.course_doses:
+        adjusted = " Levels will adjust the later ones." * (not advised.case.fitted_levels and count > 1)
         verb = {Action.START: "Give", Action.CONTINUE: "Continue with"}.get(action, "Change to")
         which = (
             f"the remaining {len(transition.coming)} of {count}"
             if len(transition.coming) < count
             else f"all {count}"
         )
-        return f"{verb} {{regimen:regimen}} for {which} doses, starting {{start:when}}."
+        return f"{verb} {{regimen:regimen}} for {which} doses, starting {{start:when}}.{adjusted}"
     stop = "Stop the infusion now. " * (transition.infusing and not is_continuous(option.regimen))
     if _is_one_dose(advised):
         has_limit = advised.choice.policy.hold_levels[1] < math.inf

@@ -126,6 +126,8 @@ def _remarks(advised: Recommendation, lines: list[Line]) -> Iterator[str]:
         remarks = [line for line in remarks if line.item != Code.KIDNEY_INJURY]
     elif any(line.item == Code.KIDNEY_INJURY for line in remarks):
         warnings = [each for each in warnings if each.code != Found.KIDNEY_INJURY]
+    if any(line.item == Code.HIGH_MIC for line in remarks):
+        warnings = [each for each in warnings if each.code != Found.MIC]
     yield from (line.labelled for line in remarks)
     if any(line.item == Code.ASK_INTERACTION for line in lines):
         yield "Interacting drugs: none is on record. Check whether one has started or stopped."

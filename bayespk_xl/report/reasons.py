@@ -98,7 +98,11 @@ def _hold(words: Words, hold: Hold, is_infused: bool, by: float) -> str:
     repeat = "now" if by <= words.case.now else words("by {by:time}", by=by)
     verdict = "is above {limit:g}"
     if hold.due > hold.level.time:
-        when = "now" if hold.due <= words.case.now else "when the dose is due"
+        when = (
+            "now"
+            if hold.due <= words.case.now
+            else words("at {due:time}, when a dose would be due", due=hold.due)
+        )
         verdict = f"puts it near {{carried}} {when}, which is above {{limit:g}}"
     return words(
         f"{order}, and repeat the level {repeat}. The level of {{level:reading}} {verdict}.", **hold._asdict()
@@ -199,16 +203,17 @@ def _needs_level(words: Words, hours: float, has_level: bool, present: Regimen |
     )
 
 
-def _awaits_level(words: Words, hours: float, unless: str, top_up: DoseEvent | None) -> str:
+def _awaits_level(words: Words, hours: float, unless: str, is_so: bool, top_up: DoseEvent | None) -> str:
     """`unless` is what would not wait, after a low level."""
     when = words("after {hours:hours} on", hours=hours) if hours else "on"
     text = f"Any change {'of the regular dose ' * bool(unless)}must rest on a level drawn {when} this dose."
+    lead = f"Since {unless}, tell the prescriber, and" if is_so else f"If {unless},"
     if top_up:
         return words(
-            f"{text} If {unless}, give a top-up of {{top_up:dose}} now, and repeat the level tomorrow.",
+            f"{text} {lead} give a top-up of {{top_up:dose}} now. Repeat the level tomorrow.",
             top_up=top_up,
         )
-    return text + f" If {unless}, review it with the prescriber today." * bool(unless)
+    return text + f" {lead} review the dose today." * bool(unless)
 
 
 def _overdue(words: Words, due: float | None, last: float) -> str:
@@ -307,7 +312,7 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     ),
     Code.NEEDS_LEVEL: _needs_level,
     Code.AWAITS_LEVEL: _awaits_level,
-    Code.CONTROLLED: "With no seizures, a low level is no reason for a rise.",
+    Code.CONTROLLED: "While the illness is controlled, a low level is no reason for a rise.",
     Code.NEEDS_TARGET: (
         "The target for {drug} depends on the indication and its stage. Enter this patient's to have doses "
         "ranked, or type a regimen to judge."
@@ -334,7 +339,11 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
     ),
     Code.ONE_STEP: "A further cut may be needed.",
     Code.ONE_STEP_UP: "A further rise may be needed.",
-    Code.EXCESS_IF_KEPT_UP: "With regular doses, exposure will probably be too high.",
+    Code.EXCESS_IF_KEPT_UP: lambda _, is_replaceable: (
+        "With regular doses, exposure will probably be too high"
+        + ": discuss another antibiotic" * is_replaceable
+        + "."
+    ),
     Code.LIKELY_TOO_LOW: lambda _, is_kept_up: (
         f"On {'this' if is_kept_up else 'such a'} regimen exposure will probably be too low."
     ),

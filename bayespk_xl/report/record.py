@@ -132,6 +132,9 @@ def _covariate(case: Case, name: str, value: float) -> str:
         return (
             f"postnatal age {value * DAY:.0f} h" if value < 2 else f"postnatal age {math.floor(value)} days"
         )
+    if name in ("gestational_age", "postmenstrual_age"):
+        weeks, days = divmod(math.floor(value * 7 + 0.25), 7)
+        return f"{spoken(name)} {weeks}{f'+{days}' * bool(days)} weeks"
     if name == "age" and value < 2:
         return (
             f"age {math.floor(value * 12)} months"

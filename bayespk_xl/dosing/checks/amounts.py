@@ -17,7 +17,7 @@ from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.records import Dose
 from bayespk_xl.dosing.thresholds import AMOUNTS
 from bayespk_xl.errors import PKError
-from bayespk_xl.models.protocol import Protocol
+from bayespk_xl.models.protocol import Dosing, Protocol
 from bayespk_xl.models.suitability import protocol_for
 
 
@@ -97,18 +97,20 @@ def usual_range(subject: Subject) -> UsualRange:
     variants = [
         each for each in dosing.protocols if each.group == protocol.group and each.indication in names
     ]
-    own, *_ = ranges = [_range_of(each, known) for each in (protocol, *variants)]
+    own, *_ = ranges = [_range_of(each, known, dosing) for each in (protocol, *variants)]
     return own._replace(least=min(each.least for each in ranges), most=max(each.most for each in ranges))
 
 
-def _range_of(protocol: Protocol, known: Mapping[str, float]) -> UsualRange:
+def _range_of(protocol: Protocol, known: Mapping[str, float], dosing: Dosing) -> UsualRange:
     limits, weight = protocol.limits, known.get("weight", math.inf)
     daily = min(limits.max_daily, limits.max_daily_per_kg * weight)
     most = min(limits.max_dose, limits.max_dose_per_kg * weight, daily)
     load = min(limits.max_load, limits.max_load_per_kg * weight) if limits.max_load_per_kg else 0.0
     lean_weight = min(known.get("weight", 0.0), AMOUNTS.heaviest_for_smallest)
     least = max(limits.min_dose, limits.min_dose_per_kg * lean_weight, limits.dose_step)
-    return UsualRange(least, max(most, load), daily, limits.max_infusion_rate, load * (load > 2 * most))
+    is_far_larger = load > 2 * most or bool(dosing.after_load_hours)
+    rounded_up = load * (1 + protocol.practice.dose_tolerance)
+    return UsualRange(least, max(most, load), daily, limits.max_infusion_rate, rounded_up * is_far_larger)
 
 
 def _parts_of_infusions(doses: list[Dose]) -> set[Dose]:

@@ -23,19 +23,19 @@ def explained(finding: Finding, posterior: Posterior) -> Finding:
         return finding
     if case.dosing.delays and kidney_injury(case):
         return Finding.of(Code.SLOW_CLEARANCE, WARNING, "levels", is_injured=True)
-    if finding.code in _OF_ONE_LEVEL and _is_on_a_nomogram(finding.values["level"], posterior):
+    if finding.code in _OF_ONE_LEVEL and _is_late_in_the_fall(finding.values["level"], posterior):
         return Finding.of(Code.SLOW_CLEARANCE, WARNING, "levels", finding.rows, is_injured=False)
     return finding
 
 
-def _is_on_a_nomogram(level: Level, posterior: Posterior) -> bool:
-    """Whether it is the lone level of a drug dosed for its peak, in those hours, and well under that peak."""
-    case, (earliest, latest) = posterior.case, OUTLIERS.nomogram_hours
+def _is_late_in_the_fall(level: Level, posterior: Posterior) -> bool:
+    """Whether it is the lone level of a drug dosed for its peak, late enough, and well under that peak."""
+    case = posterior.case
     aims = [each.targets[0].measure for each in case.dosing.protocols[:1] if each.targets]
     if case.fitted_levels[1:] or level.censored or not any(aim.startswith(("peak", "level")) for aim in aims):
         return False
     dose = next((each for each in reversed(case.given) if each.time < level.time), None)
-    if not dose or dose.oral or not earliest <= level.time - dose.time <= latest:
+    if not dose or dose.oral or level.time - dose.time < OUTLIERS.slow_clearance_hours:
         return False
     peak = typical_patient(posterior.leading).levels([dose.time + dose.duration], case.given)[0, 0]
     return bool(level.value * OUTLIERS.off < peak)

@@ -23,9 +23,10 @@ from itertools import pairwise
 
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.candidates import extended_hours, is_under_the_mic
-from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak
+from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak, measured_peak
+from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
-from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens, is_clearance_under
+from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens, is_clearance_under, nomogram
 from bayespk_xl.dosing.choice.steps import by_steps
 from bayespk_xl.dosing.regimens import DAY, daily, is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
@@ -35,6 +36,7 @@ def filtered(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option
     policy = assessor.policy
     if policy.present and not policy.doses and has_high_trough(policy):
         regimens = [each for each in regimens if each.interval > policy.present.interval] or regimens
+        regimens = _without_a_guess_at_the_peak(policy, regimens, policy.present)
     options = _spaced(assessor, regimens)
     if not (policy.present and policy.case.fitted_levels) or policy.doses:
         return options
@@ -43,6 +45,18 @@ def filtered(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option
     if policy.targets[0].measure == "fT>MIC" and policy.trough_range[0] and is_under_the_mic(policy):
         return _with_more(assessor, options, policy.present)
     return _without_surplus(assessor, options, policy.present)
+
+
+def _without_a_guess_at_the_peak(
+    policy: EffectivePolicy, regimens: list[Regimen], present: Regimen
+) -> list[Regimen]:
+    """A trough says little of the peak, so the protocol's dose is not cut on one."""
+    table, tolerance = nomogram(policy), policy.practice.dose_tolerance
+    if not (policy.aims_at_peak and table and table.has_dose(present.dose, tolerance)) or measured_peak(
+        policy
+    ):
+        return regimens
+    return [each for each in regimens if table.has_dose(each.dose, tolerance)] or regimens
 
 
 def _with_more(assessor: TargetAttainment, options: list[Option], present: Regimen) -> list[Option]:
@@ -124,7 +138,7 @@ def _by_nomogram(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Op
     options = assessor.screen(standard)
     if (hours := extended_hours(policy)) and not policy.present and all(each.below > 0.5 for each in options):
         options = assessor.screen([each._replace(duration=max(each.duration, hours)) for each in standard])
-    allows_for_kidneys = table.clearance or policy.is_ranked_on_dialysis
+    allows_for_kidneys = table.clearance or table.is_for_one_dose or policy.is_ranked_on_dialysis
     if not allows_for_kidneys and all(each.above >= policy.practice.first_regimen_excess for each in options):
         return []
     present, is_strict = policy.present, table.clearance and policy.safety.waits_for_levels

@@ -119,6 +119,11 @@ class LatestLevel:
         value, censored = self.level.value, self.level.censored
         return censored != ">" and (value < limit or (value == limit and censored == "<"))
 
+    def is_under_the_floor(self, floor: float) -> bool:
+        """An earlier level counts too, since the trough will be lower still. One that is overdue does not."""
+        share = self.intervals_after_dose or 0
+        return USUAL_PRACTICE.trough_window < share <= 1 + self._window and self.is_below(floor)
+
     @cached_property
     def ratio_to_fit(self) -> float:
         fitted = float(self._curve([self.level.time], self._case.given)[0])

@@ -82,6 +82,9 @@ def ranked_times(advised: Recommendation, first: Window, morning: float | None) 
     if earliest > -math.inf:  # a deadline may come first
         ripe = [each for each in times if each.time >= earliest and not each.purpose]
         last_day = [each for each in times if each.time > times[-1].time - DAY and not each.purpose]
+        halfway = -math.inf if transition.level_first else (transition.start + times[-1].time) / 2
+        shown = [each for each in last_day if each.time > halfway]
+        last_day = shown or last_day
         troughs = [each for each in last_day if each.sample == Sample.TROUGH]
         by_day = [each for each in troughs if advised.choice.ward_times.is_by_day(each.time)]
         has_trough = any(each in by_day for each in ripe) or not (is_by_troughs and by_day)

@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bayespk_xl.dosing.choice.attainment import TargetAttainment
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
+from bayespk_xl.dosing.choice.steps import new_interactions
 from bayespk_xl.dosing.choice.value_of_information import expected_value_of_information
 from bayespk_xl.dosing.dose_history import dose_history
+from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY, is_continuous
 from bayespk_xl.errors import PKError
 from bayespk_xl.kinetics.inputs import DoseEvent, Regimen
 from bayespk_xl.models.practice import USUAL_PRACTICE
 
 if TYPE_CHECKING:
+    from bayespk_xl.dosing.choice.ranking import Choice
     from bayespk_xl.dosing.choice.recommendation import Recommendation
 
 
@@ -174,6 +177,11 @@ def waits_for_troughs(policy: EffectivePolicy, regimen: Regimen) -> bool:
     return regimen.interval > DAY and policy.safety.level_first
 
 
+def is_undisturbed(choice: Choice) -> bool:
+    """Whether the record shows no kidney injury, and no interacting drug that is new."""
+    return not (kidney_injury(choice.case) or new_interactions(choice.posterior, choice.policy))
+
+
 def by_value_of_information(
     recommendation: Recommendation,
     times: Sequence[Sampling],
@@ -226,7 +234,12 @@ def _purpose(recommendation: Recommendation, sampling: Sampling) -> Purpose:
     if policy.saturable and transition.action != "continue":
         return Purpose.UNTIL_SETTLED
     kept = policy.present if recommendation.choice.is_confirmed and transition.action == "continue" else None
-    if kept and recommendation.case.fitted_levels and dose_history(policy.case).since(kept) == -math.inf:
+    if (
+        kept
+        and recommendation.case.fitted_levels
+        and is_undisturbed(recommendation.choice)
+        and dose_history(policy.case).since(kept) == -math.inf
+    ):
         return Purpose.ROUTINE
     if (sampling.gain or 0) >= policy.practice.little_gain:
         return Purpose.GAIN

@@ -32,7 +32,7 @@ class Nomogram(NamedTuple):
     weight: str
     """Which weight that and the doses are for."""
     is_for_one_dose: bool = False
-    """Whether the rows, which ignore the kidneys, serve this patient for the first dose alone."""
+    """Whether this patient's kidneys leave the doses after the first to levels."""
 
     @property
     def intervals(self) -> list[float]:
@@ -75,12 +75,13 @@ def nomogram(policy: EffectivePolicy) -> Nomogram | None:
     ]
     if not rows:
         return None
+    creatinine = policy.covariates.get("creatinine", 0)
+    is_failing = policy.group == "neonates" and creatinine > policy.practice.newborn_creatinine
     return Nomogram(
         tuple(dict.fromkeys(rows)),
         clearance if rows[0].follows_kidneys else None,
         policy.limits.dosing_weight,
-        policy.group == "neonates"
-        and policy.covariates.get("creatinine", 0) > policy.practice.newborn_creatinine,
+        is_failing or all(row.is_for_one_dose for row in rows),
     )
 
 

@@ -79,7 +79,7 @@ def on_pregnancy(policy: EffectivePolicy) -> list[Reason]:
 def on_low_trough(choice: Choice) -> list[Reason]:
     """What to look into before the dose is raised."""
     policy, latest = choice.policy, choice.safety.latest
-    is_low = policy.dosing.if_low and latest and latest.is_trough and latest.is_below(policy.trough_range[0])
+    is_low = policy.dosing.if_low and latest and latest.is_under_the_floor(policy.trough_range[0])
     return [reason(Code.LOW_LEVEL, text=policy.dosing.if_low)] * bool(is_low)
 
 

@@ -307,7 +307,12 @@ class Choice:
         """What is said first where there is no plan."""
         found = self.strategy.alerts()
         if self.hold:
-            is_expected = had_renal_replacement(self.case) and not self.stop  # it falls slowly there
+            is_removed = any(
+                self.hold.level.time < s.end <= self.case.now for s in self.case.dialysis.sessions
+            )
+            is_expected = had_renal_replacement(self.case) and not (
+                self.stop or is_removed
+            )  # it falls slowly
             by = max(
                 self.hold.level.time + self.policy.practice.repeat_level_hours * is_expected, self.case.now
             )

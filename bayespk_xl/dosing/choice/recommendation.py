@@ -11,7 +11,7 @@ from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice import remarks
 from bayespk_xl.dosing.choice.attainment import POINTS, Option, Spread
 from bayespk_xl.dosing.choice.candidates import broken_caps
-from bayespk_xl.dosing.choice.confirmed import low_peak
+from bayespk_xl.dosing.choice.confirmed import is_read_by_hand, low_peak
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.protocol_remarks import on_low_trough, on_toxicity
 from bayespk_xl.dosing.choice.ranking import Choice
@@ -307,7 +307,9 @@ class Recommendation:
     def _on_exposure(self) -> Iterator[Reason]:
         transition, option, policy = self.transition, self.option, self.choice.policy
         if option.is_excessive and transition.undecided:
-            yield reason(Code.EXCESS_IF_KEPT_UP)
+            yield reason(
+                Code.EXCESS_IF_KEPT_UP, is_replaceable=is_read_by_hand(policy) and bool(transition.hold)
+            )
         elif option.is_excessive:
             code = Code.MAY_ACCUMULATE if Rule.LOW_TROUGH in transition.bound_by else Code.LIKELY_EXCESS
             is_step = is_measured_cut(self.choice.assessor, option) or is_largest_cut(policy, option.regimen)
@@ -329,7 +331,9 @@ class Recommendation:
         is_moot = (transition.undecided and kidney_injury(self.case)) or (
             awaited and awaited.code == Code.CONTROLLED
         )
-        if option.below > 0.5 and not (transition.hold or is_moot):
+        latest = self.choice.safety.latest
+        is_drifting = awaited and latest and latest.is_trough and not latest.is_below(policy.trough_range[0])
+        if option.below > 0.5 and not (transition.hold or is_moot or is_drifting):
             if is_sure:
                 yield reason(Code.LIKELY_TOO_LOW, is_kept_up=not transition.undecided)
             elif is_rise:

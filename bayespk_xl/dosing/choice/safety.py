@@ -161,6 +161,13 @@ class SafetyRules:
         if self._injured and (transition.first or transition.start < due - _MINUTE):
             start = max(transition.start, self._times.hour_after(due) if due > now else now)
             transition = transition.without_load().not_before(start).bound(Rule.KIDNEY_INJURY)
+        is_high = (
+            self.latest
+            and self.latest.is_since_last_dose
+            and self.latest.is_trough_above(self._policy.trough_range[1])
+        )
+        if is_high and limits.level_first and not is_continuous(option.regimen) and not transition.infusing:
+            transition = transition.not_before(self._times.nearest_hour(due))
         if transition.first and (
             self._history.overdue(option.regimen) is not None or has_missing_doses(self._posterior)
         ):

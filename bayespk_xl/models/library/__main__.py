@@ -207,6 +207,7 @@ def _dosing(model: Model, dosing: Dosing) -> list[str]:
         f"A top-up soon after the start is {dosing.top_up_volume:g} L/kg † times what the level lacks of the "
         "middle of the target.": dosing.top_up_volume,
         f"A load may be followed by a pause of {dosing.after_load_hours:g} h †.": dosing.after_load_hours,
+        f"In the indication, these tell of toxicity: {', '.join(dosing.toxic_signs)}.": dosing.toxic_signs,
         f"**In kidney injury.** {dosing.if_injured}": dosing.if_injured,
         f"**If pregnancy is possible.** {dosing.if_childbearing}": dosing.if_childbearing,
         f"Over {dosing.label_daily:g} mg a day is off label.": dosing.label_daily < math.inf,

@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from bayespk_xl.dosing.choice.attainment import Option
-from bayespk_xl.dosing.choice.candidates import broken_limits
+from bayespk_xl.dosing.choice.candidates import broken_caps, broken_limits
 from bayespk_xl.dosing.choice.confirmed import is_unread, low_peak
 from bayespk_xl.dosing.choice.latest_level import excluded_high_level
 from bayespk_xl.dosing.choice.level_timing import Window, first_window, ranked_times
@@ -22,6 +22,7 @@ from bayespk_xl.dosing.choice.transition import Action, Transition, transition_t
 from bayespk_xl.dosing.kidney_function import kidney_injury
 from bayespk_xl.dosing.regimens import DAY, is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
+from bayespk_xl.models.indication import stated
 
 if TYPE_CHECKING:
     from bayespk_xl.dosing.choice.ranking import Choice
@@ -30,6 +31,22 @@ if TYPE_CHECKING:
 
 class SteadyState(Strategy):
     def awaited(self) -> Reason | None:
+        return self._controlled() or self._no_trough()
+
+    @property
+    def is_low(self) -> bool:
+        latest = self.choice.safety.latest
+        return bool(latest and latest.is_under_the_floor(self.policy.trough_range[0]))
+
+    def _controlled(self) -> Reason | None:
+        """A low level changes nothing where the indication says that the illness is controlled."""
+        policy, present = self.policy, self.policy.present
+        if not (present and self.is_low and stated(self.case.indication_text, policy.dosing.controlled)):
+            return None
+        is_too_much = broken_caps(policy, present) or self.choice.assess(present).is_excessive
+        return None if is_too_much else reason(Code.CONTROLLED)
+
+    def _no_trough(self) -> Reason | None:
         """Tablets that are dosed by their trough wait for one, unless there is a reason for less."""
         latest, present, policy = self.choice.safety.latest, self.policy.present, self.policy
         if not (latest and present and latest.is_in_absorption and latest.regimen == present):
@@ -93,6 +110,8 @@ class SteadyState(Strategy):
             transition = transition.with_level_by(
                 transition.start + hours if practice.level_after_change_hours else math.inf
             )
+        if self.policy.dosing.if_injured and transition.past and kidney_injury(self.case):
+            transition = transition.with_level_by(self.case.now + practice.repeat_level_hours)
         if (awaited := self.awaited()) and awaited.code == Code.NO_TROUGH:
             transition = transition.with_level_by(self.case.now + practice.repeat_level_hours)
         return transition.with_level_by(self._first_window(transition).latest)

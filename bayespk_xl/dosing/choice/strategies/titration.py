@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.candidates import amounts, broken_caps, broken_limits, duration_of
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
-from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
+from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling, is_undisturbed
 from bayespk_xl.dosing.choice.protocol_start import protocol_orders
 from bayespk_xl.dosing.choice.reasons import Code, Reason, reason
 from bayespk_xl.dosing.choice.safety import Rule
@@ -65,13 +65,6 @@ class Titration(SteadyState):
         present, policy = self.policy.present, self.policy
         if trough := super().awaited():
             return trough
-        is_controlled = self._is_low and stated(self.case.indication_text, policy.dosing.controlled)
-        if (
-            present
-            and is_controlled
-            and not (broken_caps(policy, present) or self._is_excess_likely(present))
-        ):
-            return reason(Code.CONTROLLED)
         if not present or self._has_guiding_level() or self.choice.hold:
             return None
         option = self.choice.assess(present)
@@ -82,14 +75,12 @@ class Titration(SteadyState):
             or set(self.choice.safety.broken_by(option)) - {Rule.LOW_TROUGH}
         ):
             return None
-        unless = policy.dosing.rise_only_if * (self._is_low and option.below > 0.5)
+        unless = policy.dosing.rise_only_if * (self.is_low and option.below > 0.5)
+        is_so = bool(stated(self.case.indication_text, policy.dosing.uncontrolled))
         top_up = self._top_up(present) if unless else None
-        return reason(Code.AWAITS_LEVEL, hours=policy.practice.guiding_hours, unless=unless, top_up=top_up)
-
-    @property
-    def _is_low(self) -> bool:
-        latest = self.choice.safety.latest
-        return bool(latest and latest.is_trough and latest.is_below(self.policy.trough_range[0]))
+        return reason(
+            Code.AWAITS_LEVEL, hours=policy.practice.guiding_hours, unless=unless, is_so=is_so, top_up=top_up
+        )
 
     def _top_up(self, present: Regimen) -> DoseEvent | None:
         """By hand, from a level of the past day that only the regular doses have followed."""
@@ -200,13 +191,18 @@ class Titration(SteadyState):
         level, toxic = self.choice.safety.latest, self.policy.dosing.toxic_level
         is_toxic = toxic and level and level.is_above(toxic)
         wait = practice.guiding_hours if is_toxic else practice.recheck_hours
+        wait = (
+            min(wait, practice.recheck_hours / 2) if is_new and recommendation.option.is_excessive else wait
+        )
         latest = min(since + wait, transition.level_by)
         second = (transition.coming + transition.undecided)[1].time  # the first may be off the round
         count = max(math.floor((latest - second) / regimen.interval), 0 if is_new else -1)
         time = max(second + count * regimen.interval, transition.start)
         if (present := self.policy.present) and WEEK <= present.interval < regimen.interval:
             time = transition.start
-        is_long_term = bool(present) and now - self._present_since > _LONG_TERM
+        is_long_term = (
+            bool(present) and now - self._present_since > _LONG_TERM and is_undisturbed(self.choice)
+        )
         purpose = Purpose.SETTLED if is_new else Purpose.ROUTINE if is_long_term else Purpose.LITTLE_GAIN
         if not is_new and level and level.is_trough and level.is_below(self.policy.trough_range[0]):
             purpose = Purpose.OFF_TARGET
@@ -236,7 +232,10 @@ class Titration(SteadyState):
         if not (latest and self.policy.present):
             return False
         is_high = latest.is_trough_above(self.policy.trough_range[1])
-        hours = 0 if is_high else self.policy.practice.guiding_hours
+        practice = self.policy.practice
+        hours = (
+            0 if is_high else max(practice.guiding_hours - practice.slack(self.policy.present.interval), 0)
+        )
         return latest.level.time > self._present_since + hours
 
     @property
