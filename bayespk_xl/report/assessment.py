@@ -7,7 +7,7 @@ import math
 from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice.attainment import Option
 from bayespk_xl.dosing.choice.confirmed import (
-    has_high_trough,
+    high_trough,
     is_read_by_hand,
     is_unread,
     low_peak,
@@ -24,7 +24,6 @@ from bayespk_xl.dosing.dose_history import dose_history
 from bayespk_xl.dosing.first_order import first_order
 from bayespk_xl.dosing.kidney_function import creatinines_since, is_creeping, kidney_injury
 from bayespk_xl.dosing.regimens import DAY, daily
-from bayespk_xl.models.indication import stated
 from bayespk_xl.report.dialysis import status_text
 from bayespk_xl.report.formats import creatinine_text, listed, measure_text, regimen_text, spread_text
 from bayespk_xl.report.reasons import reasons_text
@@ -40,6 +39,8 @@ def assessment(advised: Recommendation) -> str:
         level = Words(case)("One dose so far: {dose:dose} at {dose.time:time}. No level yet.", dose=given[0])
     else:
         level = f"No {'usable ' * bool(case.levels)}level yet." if given else "No dose has been given yet."
+    if latest and latest.is_below(advised.choice.policy.trough_range[0]):
+        level = f"{level} {_held_before(case)}".rstrip()
     if doubted := excluded_high_level(advised.choice.policy):
         level += Words(case)(
             " The level of {level:reading} is excluded, and must be repeated.", level=doubted
@@ -88,10 +89,14 @@ def _cause(advised: Recommendation) -> str:
 
 
 def _signs(advised: Recommendation) -> str:
-    """Where the level is high, and the indication tells of toxicity."""
-    is_high = any(each.code == Code.TOXICITY for each in advised.leading)
-    is_named = is_high and stated(advised.case.indication_text, advised.case.dosing.toxic_signs)
-    return "The indication suggests toxicity: call the prescriber before the next dose." * bool(is_named)
+    return "The indication names signs of toxicity." * advised.shows_toxicity
+
+
+def _held_before(case: Case) -> str:
+    """A dose that was left out in the day or two before the latest level, after which dosing went on."""
+    drawn = case.fitted_levels[-1].time
+    held = [t for t in dose_history(case).held if drawn - 1.5 * DAY < t < min(drawn, case.given[-1].time)]
+    return Words(case)("The held dose of {time:time} lowered it.", time=held[-1]) if held else ""
 
 
 def _kidneys(advised: Recommendation) -> str:
@@ -128,7 +133,7 @@ def _exposure(advised: Recommendation) -> str:
     if any(each.code == Code.NO_TROUGH for each in advised.leading):
         return "That is not a trough, and cannot be read against the target."
     if not advised.withheld and (hold := advised.transition.hold):
-        if has_high_trough(choice.policy):
+        if high_trough(choice.policy):
             return "The trough is too high for a further dose."
         if hold.due > hold.level.time:
             return "The fit expects too much to be left when the next dose is due."
@@ -143,7 +148,9 @@ def _exposure(advised: Recommendation) -> str:
 
 def _after_one_dose(advised: Recommendation) -> str:
     levels = "Those follow" if advised.case.fitted_levels[1:] else "That follows"
-    return f"{levels} a single dose, and nothing calls for a hold."
+    latest, floor = advised.choice.safety.latest, advised.choice.policy.trough_range[0]
+    verdict = "the level is low" if latest and latest.is_below(floor) else "nothing calls for a hold"
+    return f"{levels} a single dose, and {verdict}."
 
 
 def _against_the_range(advised: Recommendation) -> str:

@@ -22,7 +22,7 @@ from bayespk_xl.report.templates import Words
 NO_ADVICE = "no advice"
 CAUTIONS = (Code.BREAKS_CAP, Code.BREAKS_RULE, Code.LIKELY_EXCESS, Code.MAY_SATURATE)
 """Their words go on from "this regimen"."""
-_BEFORE_ORDER = (Code.WAS_STOPPED, Code.OVERDUE)
+_BEFORE_ORDER = (Code.WAS_STOPPED, Code.OVERDUE, Code.TOXIC_SIGNS)
 
 
 def headline(advised: Recommendation) -> tuple[str, str]:
@@ -70,9 +70,9 @@ def summary(advised: Recommendation, booked: float | None = None, apart: Contain
     after = said(*set(Code) - {Code.HOLD, *CAUTIONS, *_BEFORE_ORDER})
     order = _order(advised, has_follow_up=booked is not None) + _product(advised)
     if advised.transition.hold:
-        parts = said(Code.HOLD), order, said(Code.WAS_STOPPED), caution, after
+        parts = said(Code.HOLD, Code.TOXIC_SIGNS), order, said(Code.WAS_STOPPED), caution, after
     else:
-        parts = said(Code.WAS_STOPPED), caution, said(Code.OVERDUE), order, after
+        parts = said(Code.WAS_STOPPED, Code.TOXIC_SIGNS), caution, said(Code.OVERDUE), order, after
     return " ".join(filter(None, parts))
 
 

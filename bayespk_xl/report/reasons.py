@@ -338,6 +338,11 @@ TEMPLATES: dict[Code, str | Callable[..., str]] = {
         "The model expects a higher level than was measured, so the drug may yet accumulate."
     ),
     Code.ONE_STEP: "A further cut may be needed.",
+    Code.TOXIC_SIGNS: lambda words, is_held: words(
+        "CALL THE PRESCRIBER NOW. Restart only as they confirm, and once the signs have cleared."
+        if is_held
+        else "CALL THE PRESCRIBER NOW, who must decide whether {drug} is held or stopped. Only if it goes on:"
+    ),
     Code.ONE_STEP_UP: "A further rise may be needed.",
     Code.EXCESS_IF_KEPT_UP: lambda _, is_replaceable: (
         "With regular doses, exposure will probably be too high"

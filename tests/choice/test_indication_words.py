@@ -23,13 +23,26 @@ def by_vein(arguments):
 )
 def test_signs_of_toxicity_beside_a_high_level_bring_a_call(indication, level, is_said):
     note = PK_NOTE(*on_tablets("phenytoin", 300, 24, 21, level, "mg/L", indication=indication))
-    assert ("call the prescriber" in line(note, "ASSESSMENT")) == is_said
+    assert line(note, "PROPOSED PLAN").startswith("CALL THE PRESCRIBER NOW") == is_said
+    assert (booked(note, "Review") <= 21 * 24 + 12) == is_said
+
+
+def test_signs_of_toxicity_cut_clozapine_by_more_than_its_step():
+    arguments = on_tablets("clozapine", 225, 12, 21, 910, indication="drowsy")
+    assert "Change to 150 mg" in PK_HEADLINE(*arguments)
+
+
+def test_a_small_dose_for_synergy_is_raised_and_not_questioned():
+    heavy = {"weight": 118, "age": 38, "creatinine": 1.9, "indication": "endocarditis, synergy"}
+    arguments = dated("gentamicin", 112, [(22, 60, 0.5, 12, 8)], [(105.7, 0.8), (107, 2.5)], **heavy)
+    assert int(PK_HEADLINE(*arguments).split("Change to ")[1].split()[0]) >= 60 * 3 / 2.5
 
 
 def test_seizures_that_go_on_with_a_low_level_bring_a_top_up_at_once():
     doses = [(8, 500, 0.5), (21, 60, 0.25, 24, 2)]
     arguments = dated("phenobarbital", 56.5, doses, [(54.5, 9.4)], indication="ongoing seizures")
-    plan = line(PK_NOTE(*by_vein(arguments)), "PROPOSED PLAN")
+    plan = line(note := PK_NOTE(*by_vein(arguments)), "PROPOSED PLAN")
+    assert 72 <= booked(note, "Next level") <= 84
     assert "tell the prescriber" in plan
     assert 0.9 < float(plan.split("top-up of ")[1].split()[0]) / (0.6 * 80 * (25 - 9.4)) <= 1
 

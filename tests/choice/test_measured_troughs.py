@@ -120,3 +120,31 @@ def test_infliximab_changes_in_dose_or_in_interval_and_not_in_both():
     ]
     headline = PK_HEADLINE(model, patient, doses, levels)
     assert headline.startswith("Change") and ("to 800 mg" in headline) != ("every 6 weeks" in headline)
+
+
+@pytest.mark.parametrize("times", [1.1, 1.35])
+@pytest.mark.parametrize(
+    ("drug", "dose", "interval", "ceiling", "unit"),
+    [
+        ("phenobarbital", 210, 24, 40, "mg/L"),
+        ("phenytoin", 350, 24, 20, "mg/L"),
+        ("valproate", 1000, 12, 100, "mg/L"),
+        ("digoxin", 0.25, 24, 0.9, "µg/L"),
+        ("clozapine", 250, 12, 600, "µg/L"),
+        ("imatinib", 600, 24, 1500, "µg/L"),
+        ("posaconazole", 400, 24, 3, "mg/L"),
+        ("voriconazole", 300, 12, 5, "mg/L"),
+        ("tacrolimus", 5, 12, 12, "µg/L"),
+    ],
+)
+def test_no_model_talks_a_steady_high_trough_into_going_on(drug, dose, interval, ceiling, unit, times):
+    arguments = on_tablets(drug, dose, interval, 28, times * ceiling, unit, weight=62, **GRAFT)
+    assert PK_HEADLINE(*arguments).startswith(("Change", "Hold"))
+
+
+def test_a_hold_names_the_high_trough_and_not_the_peak_after_it():
+    levels = [(79.75, 1.7), (81, 4.6)]
+    arguments = dated(
+        "gentamicin", 83, [(8, 80, 0.5, 8, 10)], levels, age=71, creatinine=1.1, indication="synergy"
+    )
+    assert "The level of 1.7 mg/L at Thu 4 Mar 07:45 is above 1." in PK_HEADLINE(*arguments)

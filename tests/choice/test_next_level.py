@@ -45,7 +45,7 @@ def test_a_well_known_patient_is_told_that_another_level_adds_little():
 
 @pytest.mark.parametrize(("morning", "clock"), [(None, "06:00"), ("07:30", "07:30"), (0.1875, "04:30")])
 def test_the_morning_round_is_among_the_times(morning, clock):
-    patient = case(VANCOMYCIN, adult("2026-03-05 10:00"), [("2026-03-04 09:00", 1000, 1, 12, 3)])
+    patient = case(VANCOMYCIN, adult("2026-03-05 10:00"), [("2026-03-04 09:00", 1250, 1.5, 12, 3)])
     rows = records(PK_NEXT_LEVEL(*patient, *[None] * 6, morning))
     assert {row["when"] for row in rows if "morning" in row["sample"]} == {
         f"{day} Mar {clock}" for day in ("Fri 6", "Sat 7")

@@ -153,10 +153,10 @@ def peak_shortfall(policy: EffectivePolicy) -> Callable[[Regimen], float]:
     return lambda regimen: max(abs(math.log(peak * regimen.dose / present.dose / middle)) - near, 0)
 
 
-def has_high_trough(policy: EffectivePolicy) -> bool:
-    """Where doses should clear, and the latest trough on the present dose is over its ceiling."""
+def high_trough(policy: EffectivePolicy) -> Level | None:
+    """Where doses should clear: the latest trough on the present dose, if it is over its ceiling."""
     trough = _measured(policy, policy.present).trough if policy.present and is_read_by_hand(policy) else None
-    return bool(trough and trough.censored != "<" and trough.value > policy.trough_range[1])
+    return trough if trough and trough.censored != "<" and trough.value > policy.trough_range[1] else None
 
 
 def has_peak(case: Case, amount: float) -> bool:

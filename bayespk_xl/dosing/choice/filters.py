@@ -23,7 +23,7 @@ from itertools import pairwise
 
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.candidates import extended_hours, is_under_the_mic
-from bayespk_xl.dosing.choice.confirmed import has_high_trough, low_peak, measured_peak
+from bayespk_xl.dosing.choice.confirmed import high_trough, low_peak, measured_peak
 from bayespk_xl.dosing.choice.effective_policy import EffectivePolicy
 from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.choice.nomogram import by_protocol, first_regimens, is_clearance_under, nomogram
@@ -34,7 +34,7 @@ from bayespk_xl.kinetics.inputs import Regimen
 
 def filtered(assessor: TargetAttainment, regimens: list[Regimen]) -> list[Option]:
     policy = assessor.policy
-    if policy.present and not policy.doses and has_high_trough(policy):
+    if policy.present and not policy.doses and high_trough(policy):
         regimens = [each for each in regimens if each.interval > policy.present.interval] or regimens
         regimens = _without_a_guess_at_the_peak(policy, regimens, policy.present)
     options = _spaced(assessor, regimens)

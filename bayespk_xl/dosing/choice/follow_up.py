@@ -62,11 +62,11 @@ def _creatinine(advised: Recommendation, level: float | None) -> float | None:
 def _review(advised: Recommendation, level: float | None) -> float:
     """When the next level's result is due. One from the night waits for the morning, if it safely can.
 
-    A level above an alarm level does not wait for another.
+    A level above an alarm level, or with signs of toxicity, does not wait for another.
     """
     times, practice = advised.choice.ward_times, advised.choice.policy.practice
     turnaround = practice.turnaround_hours
-    if any(each.code == Code.ALARM_PASSED for each in advised.choice.alerts):
+    if advised.shows_toxicity or any(each.code == Code.ALARM_PASSED for each in advised.choice.alerts):
         return times.hour_after(advised.case.now + turnaround)
     drawn = advised.case.now + practice.repeat_level_hours - turnaround if level is None else level
     later = times.by_day(drawn if times.is_by_day(drawn + turnaround) else drawn + turnaround) + turnaround

@@ -113,7 +113,19 @@ def _is_other_regimen(policy: EffectivePolicy) -> bool:
     is_spaced_out = min((present.interval, *(DAY * each for each in days))) >= practice.far_interval * max(
         first.intervals
     )
-    return is_spaced_out or present.dose < practice.far_below * min(row.mg[0] for row in first.rows)
+    is_small = present.dose < practice.far_below * min(row.mg[0] for row in first.rows)
+    # A small dose points to a protocol with smaller ones. Under the least of them, it is an underdose.
+    others = (
+        row
+        for each in policy.dosing.protocols
+        if each.group == policy.protocol.group
+        for row in each.first_regimens
+    )
+    least = min((policy.mg(row.per_kg[0]) for row in others if row.per_kg), default=0)
+    is_least = (
+        policy.indication in policy.case.indication.named and min(row.mg[0] for row in first.rows) <= least
+    )
+    return is_spaced_out or (is_small and not is_least)
 
 
 def _applies(policy: EffectivePolicy) -> bool:

@@ -13,7 +13,7 @@ from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.checks import stops
 from bayespk_xl.dosing.choice.attainment import Option, TargetAttainment
 from bayespk_xl.dosing.choice.candidates import broken_caps, candidates, loads
-from bayespk_xl.dosing.choice.confirmed import low_peak, peak_shortfall, rises_without_a_peak
+from bayespk_xl.dosing.choice.confirmed import peak_shortfall, rises_without_a_peak
 from bayespk_xl.dosing.choice.filters import filtered
 from bayespk_xl.dosing.choice.interval_nomogram import Reading, reading
 from bayespk_xl.dosing.choice.nomogram import first_regimens
@@ -162,11 +162,12 @@ class Choice:
             option for _, group in groups for option in best_first(list(group), self.policy, self._rival)
         ]
         short = peak_shortfall(self.policy)
-        ceiling = self.policy.trough_range[1] if low_peak(self.policy) else math.inf
+        is_judged = self.policy.aims_at_peak and self.case.fitted_levels and self.case.given
+        last, ceiling = self.case.given[-1].amount if is_judged else math.inf, self.policy.trough_range[1]
 
         def for_the_peak(regimen: Regimen) -> tuple[bool, bool, float]:
-            """A low peak is raised only as far as the trough allows."""
-            stays = ceiling < math.inf and self.assessor.spread("trough", regimen).median > ceiling
+            """A dose is raised only as far as the trough allows."""
+            stays = regimen.dose > last and self.assessor.spread("trough", regimen).median > ceiling
             return self._rises_unmeasured(regimen), stays, short(regimen)
 
         ranked.sort(key=lambda o: (self._gravity(o), for_the_peak(o.regimen)))

@@ -48,6 +48,7 @@ class Code(StrEnum):
     LIKELY_TOO_LOW = "likely too low"
     HIGH_LEVEL = "high level"
     LOW_LEVEL = "low level"
+    TOXIC_SIGNS = "signs of toxicity"
     TOXICITY = "toxicity"
     CONTROLLED = "controlled"
     AWAITS_LEVEL = "awaits a level"

@@ -11,13 +11,13 @@ from bayespk_xl.dosing.case import Case
 from bayespk_xl.dosing.choice import remarks
 from bayespk_xl.dosing.choice.attainment import POINTS, Option, Spread
 from bayespk_xl.dosing.choice.candidates import broken_caps
-from bayespk_xl.dosing.choice.confirmed import is_read_by_hand, low_peak
+from bayespk_xl.dosing.choice.confirmed import high_trough, is_read_by_hand, low_peak
 from bayespk_xl.dosing.choice.next_level import Purpose, Sample, Sampling
 from bayespk_xl.dosing.choice.protocol_remarks import on_low_trough, on_toxicity
 from bayespk_xl.dosing.choice.ranking import Choice
 from bayespk_xl.dosing.choice.reasons import Code, Reason, Withheld, reason
 from bayespk_xl.dosing.choice.safety import Rule
-from bayespk_xl.dosing.choice.steps import is_largest_cut, is_measured_cut
+from bayespk_xl.dosing.choice.steps import has_toxic_signs, is_largest_cut, is_measured_cut
 from bayespk_xl.dosing.choice.strategies.base import Strategy
 from bayespk_xl.dosing.choice.strategies.dialysis import dialysis_plan
 from bayespk_xl.dosing.choice.strategies.dialysis.plan import DialysisPlan
@@ -168,6 +168,10 @@ class Recommendation:
         if remarks.is_unmeasured_in_intensive_care(choice) and (doses := proposed.past + proposed.coming):
             due = doses[0].time + choice.policy.practice.intensive_care_level_hours
             proposed = proposed.with_level_by(max(due, self.case.now))
+        if proposed.first == "catch-up dose":
+            proposed = proposed.with_level_by(proposed.start + max(DAY, option.regimen.interval))
+        if self.shows_toxicity:
+            proposed = proposed.with_level_by(self.case.now + 3 * DAY)
         safe = choice.safety.applied(proposed, option, choice.present)
         if option.regimen.oral and safe.action == Action.START and not (safe.is_hold or safe.course_doses):
             safe = safe._replace(coming=choice.ward_times.onto_rounds(safe.coming, option.regimen.interval))
@@ -235,10 +239,11 @@ class Recommendation:
     def _cautions(self) -> Iterator[Reason]:
         transition, option, policy = self.transition, self.option, self.choice.policy
         history = dose_history(self.case)
-        if transition.hold:
-            yield reason(
-                Code.HOLD, hold=transition.hold, is_infused=transition.infusing, by=transition.level_by
-            )
+        if hold := transition.hold:
+            if trough := high_trough(policy):  # a later peak is not the reason
+                hold = hold._replace(level=trough, due=trough.time) if trough.value > hold.limit else hold
+            yield reason(Code.HOLD, hold=hold, is_infused=transition.infusing, by=transition.level_by)
+        yield from [reason(Code.TOXIC_SIGNS, is_held=bool(hold))] * self.shows_toxicity
         if history.stopped_at is not None:
             yield reason(Code.WAS_STOPPED, time=history.stopped_at)
         is_now = transition.coming and not (transition.is_hold or transition.course_doses)
@@ -258,6 +263,11 @@ class Recommendation:
             yield reason(Code.UNEVEN_DOSES, amounts=history.cycle, present=policy.present)
         if self.typed != self.chosen:
             yield reason(Code.TYPED_LAPSED)
+
+    @cached_property
+    def shows_toxicity(self) -> bool:
+        """Whether a high trough, or a level that is held, comes with signs in the indication."""
+        return not self.withheld and has_toxic_signs(self.choice.policy) and bool(on_toxicity(self.choice))
 
     @cached_property
     def outranks_chances(self) -> bool:
@@ -334,7 +344,7 @@ class Recommendation:
         latest = self.choice.safety.latest
         is_drifting = awaited and latest and latest.is_trough and not latest.is_below(policy.trough_range[0])
         if option.below > 0.5 and not (transition.hold or is_moot or is_drifting):
-            if is_sure:
+            if is_sure or (is_rise and any(each.code == Code.BINDING_LIMIT for each in self.remarks)):
                 yield reason(Code.LIKELY_TOO_LOW, is_kept_up=not transition.undecided)
             elif is_rise:
                 yield reason(Code.ONE_STEP_UP)

@@ -14,6 +14,7 @@ from bayespk_xl.dosing.choice.latest_level import LatestLevel
 from bayespk_xl.dosing.posterior import Posterior
 from bayespk_xl.dosing.regimens import daily, is_continuous
 from bayespk_xl.kinetics.inputs import Regimen
+from bayespk_xl.models.indication import stated
 from bayespk_xl.models.protocol import Interaction
 
 _ROUNDING = 1e-9
@@ -61,10 +62,18 @@ def is_largest_cut(policy: EffectivePolicy, regimen: Regimen) -> bool:
     return 0 < now - daily(regimen) <= _largest_cut(policy, now) < now - daily(less)
 
 
+def has_toxic_signs(policy: EffectivePolicy) -> bool:
+    """Whether the indication names any, and the latest level is over the ceiling."""
+    levels = policy.case.fitted_levels[-1:]
+    is_high = any(each.value > policy.trough_range[1] and each.censored != "<" for each in levels)
+    return is_high and bool(stated(policy.case.indication_text, policy.dosing.toxic_signs))
+
+
 def _largest_cut(policy: EffectivePolicy, now: float) -> float:
     """In mg a day, enough or not."""
     practice, toxic = policy.practice, policy.dosing.toxic_level or policy.hold_levels[0]
-    levels = [level.value for level in policy.case.fitted_levels[-1:] if level.value > toxic]
+    is_shown = has_toxic_signs(policy)
+    levels = [each.value for each in policy.case.fitted_levels[-1:] if each.value > toxic or is_shown]
     return max([practice.max_daily_cut, *(now * max(practice.max_cut, 1 - toxic / each) for each in levels)])
 
 

@@ -113,7 +113,7 @@ class Titration(SteadyState):
         return latest if is_trough and self._has_guiding_level() else None
 
     def offered(self, regimens: list[Regimen]) -> list[Regimen]:
-        """No rise without a low trough. Without a high one, only a very likely excess is cut.
+        """No rise without a low trough. A high one is cut, and else only a very likely excess does.
 
         Tablets keep their interval while the dose can move at it, since moving the doses would
         change the level that is measured and not the treatment. No interval is more than halved or doubled.
@@ -141,6 +141,8 @@ class Titration(SteadyState):
         if not (latest and alike):
             return regimens
         nearest = min(alike, key=lambda each: abs(each.dose - present.dose))
+        if latest.is_above(policy.trough_range[1]):
+            return [each for each in regimens if daily(each) < daily(present)] or [nearest]
         if not latest.is_below(policy.trough_range[0]):
             regimens = [each for each in regimens if daily(each) <= daily(nearest)]
             if self.is_measured_on_target():
@@ -166,6 +168,9 @@ class Titration(SteadyState):
         practice, now = self.policy.practice, self.case.now
         if recommendation.withheld and (orders := recommendation.withheld.values.get("orders")):
             return [Sampling(orders[0].level_at, Sample.TROUGH, purpose=Purpose.GUIDES)]
+        if not recommendation.withheld and (awaited := self.awaited()) and awaited.values.get("top_up"):
+            time = self.choice.ward_times.morning_before(now + DAY + practice.on_time_hours)
+            return [Sampling(time, Sample.BEFORE_DECISION, purpose=Purpose.OFF_TARGET)]
         measured = max((level.time for level in self.case.fitted_levels), default=now)
         if recommendation.withheld or (self.awaited() and recommendation.action == Action.CONTINUE):
             assert self.policy.present
@@ -204,6 +209,8 @@ class Titration(SteadyState):
             bool(present) and now - self._present_since > _LONG_TERM and is_undisturbed(self.choice)
         )
         purpose = Purpose.SETTLED if is_new else Purpose.ROUTINE if is_long_term else Purpose.LITTLE_GAIN
+        if is_new and recommendation.shows_toxicity:
+            purpose = Purpose.OFF_TARGET
         if not is_new and level and level.is_trough and level.is_below(self.policy.trough_range[0]):
             purpose = Purpose.OFF_TARGET
         if not is_new and recommendation.option.above > practice.much_excess:
