@@ -317,9 +317,8 @@ class Recommendation:
     def _on_exposure(self) -> Iterator[Reason]:
         transition, option, policy = self.transition, self.option, self.choice.policy
         if option.is_excessive and transition.undecided:
-            yield reason(
-                Code.EXCESS_IF_KEPT_UP, is_replaceable=is_read_by_hand(policy) and bool(transition.hold)
-            )
+            is_hopeless = bool(transition.hold) and option.above >= policy.practice.sure_chance
+            yield reason(Code.EXCESS_IF_KEPT_UP, is_replaceable=is_hopeless and is_read_by_hand(policy))
         elif option.is_excessive:
             code = Code.MAY_ACCUMULATE if Rule.LOW_TROUGH in transition.bound_by else Code.LIKELY_EXCESS
             is_step = is_measured_cut(self.choice.assessor, option) or is_largest_cut(policy, option.regimen)
