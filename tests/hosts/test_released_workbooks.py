@@ -147,16 +147,33 @@ def test_each_regimen_has_the_chances_and_exposures_that_it_was_saved_with(name)
 
 
 @pytest.mark.parametrize("name", DOSING)
-@pytest.mark.parametrize("sheet", ["Parameters", "Checks"])
-def test_the_fit_and_its_checks_are_as_saved(name, sheet):
-    if (name, sheet) == (NEONATE, "Checks"):  # a new note, on hearing, moves the rows down
-        _, then, now = zip(*opened(name).differences(sheet), strict=True)
-        assert {str(each) for each in then} <= {str(each) for each in (*now, "")} and "hearing" in now[0]
-        return
-    reworded = (
-        ["B12", "B13"] if (name, sheet) == (BUSULFAN, "Checks") else []
-    )  # a test dose may now be entered
-    assert [cell for cell, *_ in opened(name).differences(sheet)] == reworded
+def test_the_fit_is_as_saved(name):
+    assert opened(name).differences("Parameters") == []
+
+
+REWORDED_CHECKS = {
+    BUSULFAN: {
+        "transplant protocol.": "transplant protocol, with its prophylaxis against seizures.",
+        "in the history, so leave out a test dose given days before.": "of the course. A test dose given "
+        "days before has its own first day and occasion.",
+    },
+    NEONATE: {
+        "gentamicin-fuchs-2014: 98%": "Keep the course as short as will do. Beyond a few days, "
+        "check hearing and balance. note gentamicin-fuchs-2014: 98%"
+    },
+}
+
+
+@pytest.mark.parametrize("name", DOSING)
+def test_the_checks_are_as_saved(name):
+    """Read as running text, since a longer finding moves the rows below it."""
+    book = opened(name)
+    cells = [cell for row in book.stored["Checks"] for cell in row]
+    then = " ".join(str(cell.value) for cell in cells if cell.value)
+    for old, new in REWORDED_CHECKS.get(name, {}).items():
+        then = then.replace(old, new)
+    now = " ".join(str(value) for cell in cells if (value := book.live[f"Checks!{cell.coordinate}"]))
+    assert len(then) > 200 and is_same(then, now)
 
 
 @pytest.mark.parametrize("name", DOSING)
