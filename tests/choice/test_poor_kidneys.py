@@ -97,7 +97,6 @@ def test_a_newborn_is_not_taken_for_an_adult_with_a_low_clearance():
 def test_a_preterm_babys_gentamicin_is_questioned_only_at_a_trough_far_over_the_limit(trough, is_questioned):
     """From a peak near 10 mg/L, 2.9 at 34 h is under 2 by 48 h, the longest interval. 4 is not."""
     baby = {"gestational age (weeks)": 30, "postnatal age (days)": 1, "weight": 1.42, "sex": "F"}
-    patient = [[*baby, "dopamine", "as of"], [*baby.values(), "no", 35]]
-    doses, levels = [["time", "amount", "duration"], [0, 6.4, 0.5]], [["time", "level"], [34, trough]]
-    headline = PK_HEADLINE("gentamicin", patient, doses, levels)
+    patient = baby | {"dopamine": "no", "as of": 35}
+    headline = PK_HEADLINE(*case("gentamicin", patient, [(0, 6.4, 0.5)], [(34, trough)]))
     assert headline.startswith("Hold") and ("another antibiotic" in headline) == is_questioned

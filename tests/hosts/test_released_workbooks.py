@@ -164,13 +164,18 @@ REWORDED_CHECKS = {
 }
 
 
-@pytest.mark.parametrize("name", DOSING)
+@pytest.mark.parametrize("name", [name for name in DOSING if name not in REWORDED_CHECKS])
 def test_the_checks_are_as_saved(name):
+    assert opened(name).differences("Checks") == []
+
+
+@pytest.mark.parametrize("name", REWORDED_CHECKS)
+def test_reworded_checks_are_otherwise_as_saved(name):
     """Read as running text, since a longer finding moves the rows below it."""
     book = opened(name)
     cells = [cell for row in book.stored["Checks"] for cell in row]
     then = " ".join(str(cell.value) for cell in cells if cell.value)
-    for old, new in REWORDED_CHECKS.get(name, {}).items():
+    for old, new in REWORDED_CHECKS[name].items():
         then = then.replace(old, new)
     now = " ".join(str(value) for cell in cells if (value := book.live[f"Checks!{cell.coordinate}"]))
     assert len(then) > 200 and is_same(then, now)
